@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: MIT
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir)/include
+AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -pthread
+
+bin_PROGRAMS =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST = LICENSE
+CLEANFILES =
+
+include lib/Makefile.inc
+include tools/Makefile.inc
+include tests/Makefile.inc
+include bench/Makefile.inc
+include doc/Makefile.inc

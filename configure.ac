@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: MIT
+AC_PREREQ([2.69])
+AC_INIT([shmcoord], [1.0.0])
+AC_CONFIG_SRCDIR([include/shmcoord.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+LT_INIT([pic-only])
+AC_CANONICAL_HOST
+
+# The 16-byte compare-and-swap must be an instruction: libatomic may use a lock
+# that other processes cannot see.
+AS_CASE([$host],
+	[x86_64-*linux*], [ARCH_CFLAGS=-mcx16],
+	[aarch64-*linux*], [ARCH_CFLAGS=],
+	[AC_MSG_ERROR([shmcoord needs Linux on x86-64 or AArch64])])
+AC_SUBST([ARCH_CFLAGS])
+
+PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
+
+AC_CONFIG_FILES([Makefile lib/shmcoord.pc])
+AC_OUTPUT
