@@ -207,16 +207,16 @@ int shmcoord_sem_revoke(struct shmcoord_sem *sem, const struct shmcoord_id *id, 
  */
 int shmcoord_sem_wanted(struct shmcoord_sem *sem, const struct shmcoord_id *id);
 
-#define SHMCOORD_LABELS_MAX 1024 /* slots of a labelled semaphore, retired ones included */
+#define SHMCOORD_LABELS_MAX 1024 /* labels, with those retired but still held */
 #define SHMCOORD_LABEL_SIZE 64   /* room for a label and its NUL */
 
 /**
  * Give the semaphore one permit for each of a list of labels.
  *
- * A label names what its slot stands for, such as a device. One that stays in
- * the list keeps its slot and its holder. One that is left out is retired: its
- * holder keeps it, and nobody gets it again. Slot numbers may then have gaps
- * and exceed the limit. Setting or adding a number of permits drops the labels.
+ * A label names what a permit stands for, such as a device; no two holders have
+ * the same. One that is left out of a later list is retired: its holder keeps
+ * it, and nobody gets it again. The limit becomes `count`, as if set. Setting
+ * or adding a number of permits drops the labels.
  *
  * Returns 0, or:
  * -EINVAL: a label is empty, too long or repeated, or has a comma.
@@ -225,7 +225,7 @@ int shmcoord_sem_wanted(struct shmcoord_sem *sem, const struct shmcoord_id *id);
 int shmcoord_sem_set_labels(struct shmcoord_sem *sem, uint32_t count, const char *const labels[]);
 
 /**
- * Get the label of a permit's slot.
+ * Get a permit's label.
  *
  * Without labels it is the slot's number in decimal.
  *
