@@ -6,6 +6,10 @@ AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -pthread
 bin_PROGRAMS =
 check_PROGRAMS =
 TESTS =
+# Those of TESTS that ./bootstrap check also runs under ThreadSanitizer, and under qemu for AArch64.
+THREADED_TESTS =
+EMULATED_TESTS =
+dist_man_MANS =
 EXTRA_DIST = LICENSE
 CLEANFILES =
 

@@ -8,6 +8,7 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_PROG_AWK
 AM_PROG_AR
 LT_INIT([pic-only])
 AC_CANONICAL_HOST
@@ -20,7 +21,22 @@ AS_CASE([$host],
 	[AC_MSG_ERROR([shmcoord needs Linux on x86-64 or AArch64])])
 AC_SUBST([ARCH_CFLAGS])
 
+PKG_PROG_PKG_CONFIG
+
+# The library.
+PKG_CHECK_MODULES([URCU], [liburcu-cds])
+PKG_CHECK_MODULES([ZLIB], [zlib])
+
+# The tool.
 PKG_CHECK_MODULES([JANSSON], [jansson])
+PKG_CHECK_MODULES([NCURSES], [ncursesw])
+
+AC_ARG_ENABLE([bench],
+	[AS_HELP_STRING([--enable-bench], [build shmcoord-bench, which needs its peers' libraries])],
+	[], [enable_bench=no])
+AS_IF([test "$enable_bench" = yes], [PKG_CHECK_MODULES([PEERS], [ck hiredis libqb libuv])])
+AM_CONDITIONAL([BUILD_BENCH], [test "$enable_bench" = yes])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Shared by ./bootstrap and the check stages, which source it from the top of the tree.
+
+ROOT=$PWD
+JOBS=${JOBS:-$(nproc)}
+export ROOT JOBS
+
+die() {
+	echo "bootstrap: $*" >&2
+	exit 1
+}
+
+# quietly COMMAND...: shows its output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || {
+		echo "$output" >&2
+		return 1
+	}
+}
+
+# packages_of GROUP...
+packages_of() {
+	awk -v groups=" $* " 'NF && index(groups, " " $1 " ") { for (i = 2; i <= NF; i++) print $i }' \
+		"$ROOT/scripts/packages.txt" | sort -u
+}
+
+# need_packages GROUP...: installs those that are missing, or names them and fails.
+need_packages() {
+	local missing as_root=()
+	if ! command -v dpkg-query >/dev/null; then
+		echo "Not Debian: assuming the equivalents of $(packages_of "$@" | xargs)" >&2
+		return
+	fi
+	mapfile -t missing < <(comm -23 <(packages_of "$@") \
+		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
+	((${#missing[@]})) || return 0
+
+	echo "Installing ${missing[*]}" >&2
+	((EUID == 0)) || as_root=(sudo)
+	local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
+	# One unreachable source fails the update, yet the others may have all that is needed.
+	quietly "${apt[@]}" update || true
+	quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" ||
+		die "cannot install packages. As root, run: apt-get install ${missing[*]}"
+}
+
+# Once configure exists, the makefiles keep it up to date.
+generate_configure() {
+	[[ -x $ROOT/configure && -f $ROOT/Makefile.in ]] || (cd "$ROOT" && autoreconf -fi)
+}
+
+# configure_tree NAME [ARGUMENT...]: configures build/NAME, afresh if the arguments have changed.
+configure_tree() {
+	local tree=$ROOT/build/$1
+	shift
+	local wanted="$ROOT ${CC-} $*"
+	[[ ! -f $ROOT/config.status ]] || die "the source tree is configured: run 'make distclean' first"
+	generate_configure || return
+	[[ -f $tree/Makefile && -f $tree/arguments && $(<"$tree/arguments") == "$wanted" ]] && return
+	rm -rf "$tree"
+	mkdir -p "$tree"
+	(cd "$tree" && ../../configure "$@") && echo "$wanted" >"$tree/arguments"
+}
