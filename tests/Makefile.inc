@@ -1,1 +1,15 @@
 # SPDX-License-Identifier: MIT
+#
+# Each folder's fragment adds its cmocka programs to C_TESTS, and those that
+# qualify to THREADED_TESTS and EMULATED_TESTS. A program tests/x/y is built
+# from tests/x/y.c and needs no other line.
+C_TESTS =
+
+include tests/support/Makefile.inc
+include tests/tool/Makefile.inc
+
+if HAVE_CMOCKA
+check_PROGRAMS += $(C_TESTS)
+TESTS += $(C_TESTS)
+endif
+EXTRA_DIST += doc/testing.md
