@@ -18,3 +18,4 @@ include tools/Makefile.inc
 include tests/Makefile.inc
 include bench/Makefile.inc
 include doc/Makefile.inc
+include scripts/Makefile.inc

@@ -37,7 +37,14 @@ AC_ARG_ENABLE([bench],
 AS_IF([test "$enable_bench" = yes], [PKG_CHECK_MODULES([PEERS], [ck hiredis libqb libuv])])
 AM_CONDITIONAL([BUILD_BENCH], [test "$enable_bench" = yes])
 
-PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
+AC_ARG_WITH([cmocka],
+	[AS_HELP_STRING([--without-cmocka], [leave out the tests written in C, even if cmocka is there])],
+	[], [with_cmocka=check])
+have_cmocka=no
+AS_CASE([$with_cmocka],
+	[yes], [PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes])],
+	[check], [PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
+		[AC_MSG_NOTICE([no cmocka: make check will leave out the tests written in C])])])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
 
 AC_CONFIG_FILES([Makefile lib/shmcoord.pc])

@@ -6,53 +6,146 @@ set -euo pipefail
 
 STAGES=()
 FILES=()
-declare -A GROUPS_OF SUMMARY_OF
+declare -A LANE_OF GROUPS_OF SUMMARY_OF
 
-# stage NAME PACKAGE_GROUPS SUMMARY: declares the function stage_NAME, which runs under `set -e`.
+# stage NAME LANE PACKAGE_GROUPS SUMMARY: declares the function stage_NAME, which runs under `set -e`.
+# The two lanes run side by side. Tests often sleep, so they take the "front" lane, and stages that
+# only compute take the "back" one, at a low priority, to fill the gaps.
 stage() {
 	STAGES+=("$1")
-	GROUPS_OF[$1]=$2
-	SUMMARY_OF[$1]=$3
+	LANE_OF[$1]=$2
+	GROUPS_OF[$1]=$3
+	SUMMARY_OF[$1]=$4
+}
+
+# record passed|failed|skipped NAME: counts one test case of the running stage.
+record() {
+	echo "$1 $2" >>"$CASES"
+}
+
+# verify NAME COMMAND...: a test case, which passes if COMMAND succeeds under `set -e`.
+verify() {
+	local name=$1 status
+	shift
+	set +e
+	(
+		set -e
+		"$@"
+	)
+	status=$?
+	set -e
+	if ((status == 0)); then
+		record passed "$name"
+	else
+		record failed "$name"
+	fi
 }
 
 . scripts/stages/lint.sh
+. scripts/stages/tests.sh
+. scripts/stages/aarch64.sh
+. scripts/stages/packaging.sh
+. scripts/stages/interface.sh
 
 usage() {
 	local name
-	echo "usage: ./bootstrap check [STAGE...] [FILE...]"
-	echo
+	printf 'usage: ./bootstrap check [STAGE...] [FILE...]\n\n'
 	for name in "${STAGES[@]}"; do
-		printf '  %-10s %s\n' "$name" "${SUMMARY_OF[$name]}"
+		printf '  %-9s %s\n' "$name" "${SUMMARY_OF[$name]}"
 	done
-	printf '  %-10s %s\n' lint 'format, shell and tidy'
+	printf '  %-9s %s\n\n' lint 'format, shell and tidy'
+	echo "With no stage, all run. Files and folders narrow the lint and test stages to themselves."
+	echo "Each stage's output is kept in build/logs/. JOBS sets how many cores to use."
 }
 
-chosen=()
-for argument; do
-	if [[ $argument == -h || $argument == --help ]]; then
-		usage
-		exit
-	elif [[ $argument == lint ]]; then
-		chosen+=(format shell tidy)
-	elif [[ -v GROUPS_OF[$argument] ]]; then
-		chosen+=("$argument")
-	elif [[ -e $argument ]]; then
-		FILES+=("$argument")
-	else
-		die "'$argument' is neither a stage nor a file: see ./bootstrap check --help"
-	fi
-done
-((${#chosen[@]})) || chosen=("${STAGES[@]}")
-status=0
-for name in "${chosen[@]}"; do
+parse_arguments() {
+	local argument
+	for argument; do
+		if [[ $argument == -h || $argument == --help ]]; then
+			usage
+			exit
+		elif [[ $argument == lint ]]; then
+			CHOSEN+=(format shell tidy)
+		elif [[ -n $argument && -n ${LANE_OF[$argument]-} ]]; then
+			CHOSEN+=("$argument")
+		elif [[ -e $argument ]]; then
+			FILES+=("$(realpath --relative-to=. "$argument")")
+		else
+			die "'$argument' is neither a stage nor a file: see ./bootstrap check --help"
+		fi
+	done
+	((${#CHOSEN[@]})) || CHOSEN=("${STAGES[@]}")
+}
+
+# totals CASES_FILE...
+totals() {
+	awk '{ n[$1]++ } END {
+		printf "%d passed, %d failed", n["passed"], n["failed"]
+		print n["skipped"] ? ", " n["skipped"] " skipped" : ""
+	}' "$@"
+}
+
+# A stage that breaks without a failed case counts as one, so that the total never hides it.
+run_stage() {
+	local name=$1 start=$SECONDS status verdict=ok cases=
+	CASES=$LOGS/$name.cases
 	set +e
 	(
 		set -e
 		"stage_$name"
-	)
-	result=$?
+	) >"$LOGS/$name.log" 2>&1 </dev/null
+	status=$?
 	set -e
-	echo "== $name: exit $result"
-	((result == 0)) || status=1
+	((status == 0)) || grep -q '^failed' "$CASES" || record failed "the stage itself"
+	if grep -q '^failed' "$CASES"; then
+		verdict=FAILED
+		tail -n 300 "$LOGS/$name.log"
+	fi
+	[[ ! -s $CASES ]] || cases="($(totals "$CASES"))"
+	printf '%-9s %-6s %4d s  %s\n' "$name" "$verdict" $((SECONDS - start)) "$cases"
+}
+
+run_lane() {
+	local name
+	for name in "${CHOSEN[@]}"; do
+		[[ ${LANE_OF[$name]} != "$1" ]] || run_stage "$name"
+	done
+}
+
+run_lanes() {
+	# Job control gives the back lane a process group, by which an interrupted run ends it.
+	set -m
+	(
+		renice -n 10 -p "$BASHPID" >/dev/null || true
+		run_lane back
+	) &
+	BACK_LANE=$!
+	set +m
+	trap 'kill -- "-$BACK_LANE" 2>/dev/null' EXIT
+	run_lane front
+	wait "$BACK_LANE"
+	trap - EXIT
+}
+
+CHOSEN=()
+parse_arguments "$@"
+[[ -e .git ]] || die "check needs a git clone; in a release, use ./configure && make check"
+
+LOGS=$ROOT/build/logs
+mkdir -p "$LOGS"
+groups=
+case_files=()
+for name in "${CHOSEN[@]}"; do
+	groups+=" ${GROUPS_OF[$name]}"
+	case_files+=("build/logs/$name.cases")
+	: >"$LOGS/$name.cases"
 done
-exit $status
+need_packages "$groups"
+[[ $groups != *build* ]] || quietly generate_configure
+
+run_lanes
+awk '$1 != "passed" { stage = FILENAME; gsub(/.*\/|\.cases/, "", stage); $1 = $1 " in " stage ":"; print }' \
+	"${case_files[@]}"
+echo "$SECONDS s in all; the logs are in build/logs/"
+totals "${case_files[@]}"
+! grep -q '^failed' "${case_files[@]}"

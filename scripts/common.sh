@@ -63,3 +63,12 @@ configure_tree() {
 	mkdir -p "$tree"
 	(cd "$tree" && ../../configure "$@") && echo "$wanted" >"$tree/arguments"
 }
+
+# install_privately NAME [CONFIGURE_ARGUMENT...]: builds, and installs in build/NAME/prefix.
+install_privately() {
+	local tree=$ROOT/build/$1
+	echo "Building in build/$1" >&2
+	quietly configure_tree "$@" --prefix="$tree/prefix"
+	rm -rf "$tree/prefix"
+	quietly make -C "$tree" -j"$JOBS" install
+}

@@ -16,12 +16,12 @@ chosen_matching() {
 	chosen_files | awk -v pattern="$1" '$0 ~ pattern'
 }
 
-stage format lint 'clang-format on C and C++'
+stage format back lint 'clang-format on all C'
 stage_format() {
-	chosen_matching '[.](c|h|cc)$' | xargs -r -d '\n' clang-format --dry-run --Werror
+	chosen_matching '[.][ch]$' | xargs -r -d '\n' clang-format --dry-run --Werror
 }
 
-stage shell lint 'shellcheck on every script'
+stage shell back lint 'shellcheck on every script'
 stage_shell() {
 	{
 		chosen_matching '[.](sh|bash)$'
@@ -38,7 +38,7 @@ tidy_one() {
 	}
 }
 
-stage tidy 'lint build peers test' 'clang-tidy and the static analyser on all C'
+stage tidy back 'lint libs peers test' 'clang-tidy and the static analyser on all C'
 stage_tidy() {
 	export -f tidy_one
 	chosen_matching '[.]c$' | xargs -r -d '\n' -n 1 -P "$JOBS" bash -c 'tidy_one "$@"' tidy
