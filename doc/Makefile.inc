@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 dist_man_MANS += doc/man/shmcoord.7
-EXTRA_DIST += doc/man/from-headers.awk
+EXTRA_DIST += doc/man/from-headers.awk $(srcdir)/doc/*.md
 
 # Section 3 is whatever the headers declare, so its pages are found rather than listed.
 section3_dir = $(mandir)/man3
