@@ -37,18 +37,20 @@ need_packages() {
 		<(dpkg-query -W -f '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p' | sort -u))
 	((${#missing[@]})) || return 0
 
-	echo "Installing ${missing[*]}" >&2
+	local advice="cannot install packages. As root, run: apt-get install ${missing[*]}"
 	((EUID == 0)) || as_root=(sudo)
+	"${as_root[@]}" true 2>/dev/null || die "$advice"
+	echo "Installing ${missing[*]}" >&2
 	local apt=("${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -o DPkg::Lock::Timeout=300)
 	# One unreachable source fails the update, yet the others may have all that is needed.
 	quietly "${apt[@]}" update || true
-	quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" ||
-		die "cannot install packages. As root, run: apt-get install ${missing[*]}"
+	quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || die "$advice"
 }
 
-# Once configure exists, the makefiles keep it up to date.
+# The makefiles would do this themselves, but two build trees at once would race.
 generate_configure() {
-	[[ -x $ROOT/configure && -f $ROOT/Makefile.in ]] || (cd "$ROOT" && autoreconf -fi)
+	[[ -x configure && -f Makefile.in && -z $(find . -path ./build -prune -o -newer Makefile.in \
+		\( -name configure.ac -o -name Makefile.am -o -name Makefile.inc \) -print) ]] || autoreconf -i
 }
 
 # configure_tree NAME [ARGUMENT...]: configures build/NAME, afresh if the arguments have changed.
