@@ -32,9 +32,19 @@ PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 
 AC_ARG_ENABLE([bench],
-	[AS_HELP_STRING([--enable-bench], [build shmcoord-bench, which needs its peers' libraries])],
+	[AS_HELP_STRING([--enable-bench], [build shmcoord-bench, with the peers that are found])],
 	[], [enable_bench=no])
-AS_IF([test "$enable_bench" = yes], [PKG_CHECK_MODULES([PEERS], [ck hiredis libqb libuv])])
+# BENCH_PEER(NAME, MODULE): if the module is there, defines HAVE_NAME and adds to the PEERS_ flags.
+AC_DEFUN([BENCH_PEER], [PKG_CHECK_MODULES([$1], [$2],
+	[PEERS_CFLAGS="$PEERS_CFLAGS -DHAVE_$1 $$1_CFLAGS" PEERS_LIBS="$PEERS_LIBS $$1_LIBS"],
+	[AC_MSG_WARN([$2 is missing, so shmcoord-bench will skip that peer])])])
+AS_IF([test "$enable_bench" = yes], [
+	BENCH_PEER([CK], [ck])
+	BENCH_PEER([HIREDIS], [hiredis])
+	BENCH_PEER([LIBQB], [libqb])
+	BENCH_PEER([LIBUV], [libuv])])
+AC_SUBST([PEERS_CFLAGS])
+AC_SUBST([PEERS_LIBS])
 AM_CONDITIONAL([BUILD_BENCH], [test "$enable_bench" = yes])
 
 AC_ARG_WITH([cmocka],
