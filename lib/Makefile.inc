@@ -20,4 +20,105 @@ libshmcoord_la_LIBADD =
 EXTRA_libshmcoord_la_DEPENDENCIES = lib/shmcoord.map
 EXTRA_DIST += lib/shmcoord.map
 
-libshmcoord_la_SOURCES = lib/services/version.c
+libshmcoord_la_SOURCES =
+
+libshmcoord_la_SOURCES += \
+	lib/os/clock.c \
+	lib/os/clock.h \
+	lib/os/compiler.h \
+	lib/os/error.c \
+	lib/os/error.h \
+	lib/os/file.c \
+	lib/os/file.h \
+	lib/os/futex.c \
+	lib/os/futex.h \
+	lib/os/process.c \
+	lib/os/process.h
+
+libshmcoord_la_SOURCES += \
+	lib/segment/fork.c \
+	lib/segment/layout.h \
+	lib/segment/name.c \
+	lib/segment/name.h \
+	lib/segment/segment.c \
+	lib/segment/segment.h \
+	lib/segment/space.c \
+	lib/segment/space.h \
+	lib/segment/storage.c \
+	lib/segment/storage.h \
+	lib/segment/timebase.c \
+	lib/segment/timebase.h
+
+libshmcoord_la_SOURCES += \
+	lib/participants/join.c \
+	lib/participants/life_lock.c \
+	lib/participants/life_lock.h \
+	lib/participants/participant.h \
+	lib/participants/reap.c
+
+libshmcoord_la_SOURCES += \
+	lib/waiting/hold.c \
+	lib/waiting/hold.h \
+	lib/waiting/latch.c \
+	lib/waiting/latch.h \
+	lib/waiting/queue.c \
+	lib/waiting/queue.h \
+	lib/waiting/request.c \
+	lib/waiting/request.h \
+	lib/waiting/waiter.c \
+	lib/waiting/waiter.h
+
+libshmcoord_la_SOURCES += \
+	lib/objects/checker.c \
+	lib/objects/directory.c \
+	lib/objects/directory.h \
+	lib/objects/handle.c \
+	lib/objects/handle.h \
+	lib/objects/heap.c \
+	lib/objects/heap.h \
+	lib/objects/id.c \
+	lib/objects/lifecycle.c \
+	lib/objects/lifecycle.h \
+	lib/objects/notes.c \
+	lib/objects/notes.h \
+	lib/objects/object.h \
+	lib/objects/pins.c \
+	lib/objects/pins.h \
+	lib/objects/report.c \
+	lib/objects/report.h
+
+libshmcoord_la_SOURCES += \
+	lib/primitives/kinds.c \
+	lib/primitives/kinds.h
+
+libshmcoord_la_SOURCES += \
+	lib/primitives/sem/acquire.c \
+	lib/primitives/sem/acquire.h \
+	lib/primitives/sem/acquire_batch.c \
+	lib/primitives/sem/audit.c \
+	lib/primitives/sem/batch.c \
+	lib/primitives/sem/batch.h \
+	lib/primitives/sem/labels.c \
+	lib/primitives/sem/labels.h \
+	lib/primitives/sem/limit.c \
+	lib/primitives/sem/limit.h \
+	lib/primitives/sem/permit.c \
+	lib/primitives/sem/permits.c \
+	lib/primitives/sem/permits.h \
+	lib/primitives/sem/sem.c
+
+libshmcoord_la_SOURCES += \
+	lib/primitives/mutex/mutex.c \
+	lib/primitives/mutex/mutex.h
+
+libshmcoord_la_SOURCES += \
+	lib/services/check.c \
+	lib/services/destroy.c \
+	lib/services/inspect.c \
+	lib/services/keeper.c \
+	lib/services/keeper.h \
+	lib/services/open.c \
+	lib/services/open.h \
+	lib/services/recovery.c \
+	lib/services/recovery.h \
+	lib/services/version.c

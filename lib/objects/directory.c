@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: MIT
+// A chained hash table whose every change is one store, so a stopped writer holds up
+// no reader. A reader that stands on a cell as it is freed can stray into another
+// chain, so it believes a miss only if the count of unlinks has not moved.
+#include "objects/directory.h"
+
+#include "objects/heap.h"
+
+#include <string.h>
+
+int sc_name_validate(const char *name)
+{
+	if (!name || name[0] == '\0')
+		return sc_fail(EINVAL, "the name is empty; give one of 1 to %d bytes",
+			       SHMCOORD_NAME_MAX);
+	if (strnlen(name, SHMCOORD_NAME_MAX + 1) > SHMCOORD_NAME_MAX)
+		return sc_fail(ENAMETOOLONG,
+			       "the name \"%.32s...\" is too long; the limit is %d bytes", name,
+			       SHMCOORD_NAME_MAX);
+	return 0;
+}
+
+static struct sc_name *cell_at(struct shmcoord *segment, uint32_t cell)
+{
+	return sc_table_at(segment, SC_TABLE_NAMES, cell);
+}
+
+static uint32_t cell_count(const struct shmcoord *segment)
+{
+	uint32_t count = atomic_load(&sc_catalogue(segment)->name_count);
+	return SC_MIN(count, SC_TABLE_NAMES.capacity);
+}
+
+static uint32_t hash_of(const struct shmcoord *segment, const char *name)
+{
+	return (uint32_t)sc_hash(segment->identity.key[0], name, strnlen(name, SHMCOORD_NAME_MAX));
+}
+
+static _Atomic uint32_t *bucket_of(const struct shmcoord *segment, uint32_t hash)
+{
+	return &segment->header->buckets[hash % SC_BUCKETS];
+}
+
+static bool counts(struct shmcoord *segment, uint32_t cell, const struct sc_name *entry,
+		   struct sc_ref *ref)
+{
+	return sc_ref_at(segment, atomic_load(&entry->object), ref) &&
+	       sc_object_life(ref->state) == SC_OBJECT_LIVE &&
+	       sc_object_name_cell(ref->state) == cell;
+}
+
+// Text that was read between two equal states was not being rewritten.
+static bool unchanged(const struct sc_ref *ref)
+{
+	atomic_thread_fence(memory_order_acquire);
+	return atomic_load(&ref->object->state) == ref->state;
+}
+
+static int walk(struct shmcoord *segment, const char *name, uint32_t hash, struct sc_ref *out)
+{
+	uint32_t link = atomic_load(bucket_of(segment, hash));
+	for (uint32_t steps = 0; link != 0; steps++) {
+		const struct sc_name *entry = cell_at(segment, link - 1);
+		if (!entry || steps > cell_count(segment))
+			return -EUCLEAN;
+		if (sc_peek(&entry->hash) == hash && counts(segment, link - 1, entry, out) &&
+		    strncmp(entry->text, name, sizeof(entry->text)) == 0 && unchanged(out))
+			return 0;
+		link = atomic_load(&entry->next);
+	}
+	return -ENOENT;
+}
+
+int sc_directory_find(struct shmcoord *segment, const char *name, struct sc_ref *out)
+{
+	uint32_t hash = hash_of(segment, name);
+	for (;;) {
+		uint64_t unlinks = atomic_load(&sc_catalogue(segment)->unlinks);
+		int result = walk(segment, name, hash, out);
+		if (result == 0 || atomic_load(&sc_catalogue(segment)->unlinks) == unlinks)
+			return result == -EUCLEAN ? sc_damaged("its directory is broken") : result;
+	}
+}
+
+bool sc_directory_name(const struct sc_ref *ref, char name[SHMCOORD_NAME_MAX + 1])
+{
+	struct sc_ref now = *ref;
+	do {
+		now.state = atomic_load(&ref->object->state);
+		const struct sc_name *entry = cell_at(ref->segment, sc_object_name_cell(now.state));
+		if (!entry || ((now.state ^ ref->state) & ~SC_STATE_NAME))
+			return false;
+		memcpy(name, entry->text, SHMCOORD_NAME_MAX);
+		name[SHMCOORD_NAME_MAX] = '\0';
+	} while (!unchanged(&now));
+	return true;
+}
+
+// Stops beyond `most`, and a broken chain counts as that long.
+static uint32_t chain_length(struct shmcoord *segment, uint32_t link, uint32_t most)
+{
+	uint32_t length = 0;
+	for (; link != 0 && length <= most; length++) {
+		const struct sc_name *entry = cell_at(segment, link - 1);
+		if (!entry)
+			return most + 1;
+		link = atomic_load(&entry->next);
+	}
+	return length;
+}
+
+bool sc_directory_accounts_for(struct shmcoord *segment, uint32_t live)
+{
+	uint32_t cells = cell_count(segment);
+	uint32_t linked = 0;
+	for (uint32_t bucket = 0; bucket < SC_BUCKETS && linked <= cells; bucket++)
+		linked += chain_length(segment, atomic_load(bucket_of(segment, bucket)), cells);
+	return linked == live &&
+	       linked + chain_length(segment, sc_catalogue(segment)->free_names, cells) == cells;
+}
+
+static int take_cell(struct shmcoord *segment, uint32_t *cell, struct sc_name **entry)
+{
+	struct sc_catalogue *catalogue = sc_catalogue(segment);
+	if (catalogue->free_names != 0) {
+		*cell = catalogue->free_names - 1;
+		*entry = cell_at(segment, *cell);
+		struct sc_ref user;
+		if (!*entry || counts(segment, *cell, *entry, &user))
+			return sc_damaged("its list of free names is broken");
+		catalogue->free_names = sc_peek(&(*entry)->next);
+		return 0;
+	}
+	*cell = cell_count(segment);
+	if (*cell == SC_TABLE_NAMES.capacity)
+		return sc_damaged("it has more names than objects");
+	void *record = NULL;
+	int result = sc_heap_provide(segment, SC_TABLE_NAMES, *cell, &record);
+	*entry = record;
+	if (result == 0)
+		atomic_store(&catalogue->name_count, *cell + 1);
+	return result;
+}
+
+static void push(struct shmcoord *segment, uint32_t cell, struct sc_name *entry)
+{
+	_Atomic uint32_t *bucket = bucket_of(segment, sc_peek(&entry->hash));
+	atomic_store(&entry->next, atomic_load(bucket));
+	atomic_store(bucket, cell + 1);
+}
+
+int sc_directory_link(struct shmcoord *segment, const char *name, uint32_t object, uint32_t *cell)
+{
+	struct sc_name *entry = NULL;
+	int result = take_cell(segment, cell, &entry);
+	if (result < 0)
+		return result;
+	(void)stpncpy(entry->text, name, SHMCOORD_NAME_MAX);
+	entry->text[SHMCOORD_NAME_MAX] = '\0';
+	sc_poke(&entry->hash, hash_of(segment, name));
+	sc_poke(&entry->object, object);
+	push(segment, *cell, entry);
+	return 0;
+}
+
+// The word that points at a cell in the chain for its hash, or NULL.
+static _Atomic uint32_t *link_to(struct shmcoord *segment, uint32_t cell,
+				 const struct sc_name *entry)
+{
+	_Atomic uint32_t *link = bucket_of(segment, sc_peek(&entry->hash));
+	for (uint32_t steps = 0; steps <= cell_count(segment); steps++) {
+		uint32_t next = atomic_load(link);
+		if (next == cell + 1)
+			return link;
+		struct sc_name *other = cell_at(segment, next - 1);
+		if (!other)
+			break;
+		link = &other->next;
+	}
+	return NULL;
+}
+
+void sc_directory_unlink(struct shmcoord *segment, uint32_t cell)
+{
+	struct sc_catalogue *catalogue = sc_catalogue(segment);
+	struct sc_name *entry = cell_at(segment, cell);
+	if (!entry)
+		return;
+	_Atomic uint32_t *link = link_to(segment, cell, entry);
+	if (link)
+		atomic_store(link, atomic_load(&entry->next));
+	atomic_fetch_add(&catalogue->unlinks, 1);
+	atomic_store(&entry->next, catalogue->free_names);
+	catalogue->free_names = cell + 1;
+}
+
+void sc_directory_rebuild(struct shmcoord *segment)
+{
+	sc_catalogue(segment)->free_names = 0;
+	struct sc_ref ref;
+	for (uint32_t cell = 0; cell < cell_count(segment); cell++) {
+		struct sc_name *entry = cell_at(segment, cell);
+		if (entry && !counts(segment, cell, entry, &ref))
+			sc_directory_unlink(segment, cell);
+		else if (entry && !link_to(segment, cell, entry))
+			push(segment, cell, entry);
+	}
+}

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+// Names, and finding objects by them without a lock.
+#ifndef SC_OBJECTS_DIRECTORY_H
+#define SC_OBJECTS_DIRECTORY_H
+
+#include "objects/object.h"
+
+// A cell counts only while its object is live and that object's state names it.
+// Of two that count and are equal, the earlier in the chain hides the other.
+struct sc_name {
+	_Atomic uint32_t next; // in its bucket or the free list, as an index + 1
+	_Atomic uint32_t object;
+	_Atomic uint32_t hash;
+	uint32_t spare;
+	char text[SHMCOORD_NAME_MAX + 1];
+};
+
+static_assert(sizeof(struct sc_name) == 272, "the layout is the format");
+
+// Refuses a name that is NULL, empty or too long.
+int sc_name_validate(const char *name);
+
+// Returns 0, -ENOENT (with no sentence) or -EUCLEAN. The object is not pinned.
+int sc_directory_find(struct shmcoord *segment, const char *name, struct sc_ref *out);
+
+// Copies a live object's name. Returns false if it is no longer live.
+bool sc_directory_name(const struct sc_ref *ref, char name[SHMCOORD_NAME_MAX + 1]);
+
+// Whether every cell is either one of `live` in the chains, or free. It only reads.
+bool sc_directory_accounts_for(struct shmcoord *segment, uint32_t live);
+
+// The rest runs under the structure latch.
+
+// Puts a new cell at the head of its chain. It does not count yet.
+int sc_directory_link(struct shmcoord *segment, const char *name, uint32_t object, uint32_t *cell);
+
+// Frees a cell that no longer counts.
+void sc_directory_unlink(struct shmcoord *segment, uint32_t cell);
+
+// Frees every cell that does not count, and links every one that does.
+void sc_directory_rebuild(struct shmcoord *segment);
+
+#endif

@@ -1,0 +1,261 @@
+// SPDX-License-Identifier: MIT
+#include "objects/lifecycle.h"
+
+#include "objects/directory.h"
+#include "objects/heap.h"
+#include "objects/pins.h"
+
+#include <string.h>
+
+static uint64_t with_life(uint64_t state, enum sc_life life)
+{
+	return (state & ~SC_STATE_LIFE) | life;
+}
+
+static uint64_t with_name(uint64_t state, uint32_t cell)
+{
+	return (state & ~SC_STATE_NAME) | (uint64_t)cell << SC_STATE_NAME_SHIFT;
+}
+
+static void list_as_free(const struct sc_ref *ref)
+{
+	struct sc_catalogue *catalogue = sc_catalogue(ref->segment);
+	sc_poke(&ref->object->next_free, catalogue->free_objects);
+	catalogue->free_objects = ref->index + 1;
+}
+
+void sc_object_shrink(const struct sc_ref *ref, uint32_t which)
+{
+	uint64_t extent = atomic_exchange(&ref->object->extents[which], 0);
+	if (extent != 0)
+		sc_heap_free(ref->segment, sc_extent_first(extent), sc_extent_pages(extent));
+}
+
+static void free_memory(const struct sc_ref *ref)
+{
+	for (uint32_t which = 0; which < SC_EXTENTS; which++)
+		sc_object_shrink(ref, which);
+	list_as_free(ref);
+}
+
+void sc_object_reclaim(const struct sc_ref *ref, const struct sc_death *gone)
+{
+	uint64_t state = atomic_load(&ref->object->state);
+	if (sc_object_life(state) != SC_OBJECT_DELETED || sc_pinned(ref, gone))
+		return;
+	atomic_store(&ref->object->state, with_life(state, SC_OBJECT_FREE));
+	atomic_fetch_sub(&sc_catalogue(ref->segment)->deleted_count, 1);
+	free_memory(ref);
+}
+
+void sc_object_reclaim_all(struct shmcoord *segment)
+{
+	struct sc_ref ref;
+	uint32_t cursor = 0;
+	while (sc_peek(&sc_catalogue(segment)->deleted_count) != 0 &&
+	       sc_ref_next(segment, SC_OBJECT_DELETED, &cursor, &ref))
+		sc_object_reclaim(&ref, NULL);
+}
+
+void sc_object_condemn(const struct sc_ref *ref)
+{
+	const struct sc_kind *kind = sc_kind_of(ref);
+	sc_queue_condemn(ref->segment, sc_object_queue(ref));
+	if (kind && kind->condemn)
+		kind->condemn(ref);
+}
+
+void sc_object_delete(const struct sc_ref *ref)
+{
+	uint64_t state = atomic_load(&ref->object->state);
+	atomic_store(&ref->object->state, with_life(state, SC_OBJECT_DELETED));
+	atomic_fetch_add(&sc_catalogue(ref->segment)->deleted_count, 1);
+	sc_object_condemn(ref);
+	sc_directory_unlink(ref->segment, sc_object_name_cell(state));
+	sc_object_reclaim(ref, NULL);
+}
+
+// A replacement is committed once the newcomer hides the other's name.
+static void delete_hidden(struct shmcoord *segment)
+{
+	struct sc_ref ref;
+	struct sc_ref found;
+	char name[SHMCOORD_NAME_MAX + 1];
+	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_LIVE, &cursor, &ref);)
+		if (sc_directory_name(&ref, name) &&
+		    sc_directory_find(segment, name, &found) == 0 && found.index != ref.index)
+			sc_object_delete(&ref);
+}
+
+// It derives everything from the states and extents, so it can be killed and run again.
+static void repair(struct shmcoord *segment)
+{
+	struct sc_catalogue *catalogue = sc_catalogue(segment);
+	struct sc_ref ref;
+	catalogue->free_objects = 0;
+	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_FREE, &cursor, &ref);)
+		list_as_free(&ref);
+	uint32_t deleted = 0;
+	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_DELETED, &cursor, &ref); deleted++)
+		sc_object_condemn(&ref);
+	atomic_store(&catalogue->deleted_count, deleted);
+	sc_heap_rebuild(segment);
+	sc_directory_rebuild(segment);
+	delete_hidden(segment);
+	sc_object_reclaim_all(segment);
+}
+
+static int locked(struct shmcoord *segment, int result)
+{
+	if (result == SHMCOORD_OWNER_DIED)
+		repair(segment);
+	return SC_MIN(result, 0);
+}
+
+int sc_structure_lock(struct shmcoord *segment)
+{
+	return locked(segment, sc_latch_await(segment, &sc_catalogue(segment)->latch,
+					      "the creation and deletion of objects"));
+}
+
+bool sc_structure_try_lock(struct shmcoord *segment)
+{
+	return locked(segment, sc_latch_take(segment, &sc_catalogue(segment)->latch)) == 0;
+}
+
+void sc_structure_unlock(struct shmcoord *segment)
+{
+	sc_latch_release(segment, &sc_catalogue(segment)->latch);
+}
+
+void sc_object_put(const struct sc_ref *ref, const struct sc_death *gone)
+{
+	// If the latch is busy, the next to run short of space reclaims it.
+	if (sc_unpin(ref) &&
+	    sc_object_life(atomic_load(&ref->object->state)) == SC_OBJECT_DELETED &&
+	    sc_structure_try_lock(ref->segment)) {
+		sc_object_reclaim(ref, gone);
+		sc_structure_unlock(ref->segment);
+	}
+}
+
+// Returns whether anything that was waiting to be freed has been.
+static bool make_room(struct shmcoord *segment)
+{
+	uint32_t deleted = sc_peek(&sc_catalogue(segment)->deleted_count);
+	if (deleted == 0)
+		return false;
+	(void)sc_reap_all(segment, SC_PROBE_SUSPECTS);
+	sc_object_reclaim_all(segment);
+	return sc_peek(&sc_catalogue(segment)->deleted_count) != deleted;
+}
+
+int sc_object_grow(const struct sc_ref *ref, uint32_t which, uint64_t size, void **out)
+{
+	if (atomic_load(&ref->object->extents[which]) == 0) {
+		uint32_t pages = sc_pages_for(SC_MIN(size, SHMCOORD_SIZE_MAX));
+		uint32_t first = 0;
+		int result = sc_heap_allocate(ref->segment, pages, &first);
+		if (result == -ENOSPC && make_room(ref->segment))
+			result = sc_heap_allocate(ref->segment, pages, &first);
+		if (result < 0)
+			return result;
+		atomic_store(&ref->object->extents[which], (uint64_t)pages << 32 | first);
+	}
+	void *memory = sc_extent_at(ref, which, size);
+	if (out)
+		*out = memory;
+	return memory ? 0 : sc_damaged("an object's memory lies outside the file");
+}
+
+static int take_record(struct shmcoord *segment, struct sc_ref *out)
+{
+	struct sc_catalogue *catalogue = sc_catalogue(segment);
+	if (catalogue->free_objects == 0) {
+		uint32_t index = sc_object_count(segment);
+		if (index == SHMCOORD_OBJECTS_MAX)
+			return sc_fail(ENOSPC, "%s has %d objects, which is the limit; delete some",
+				       segment->path, SHMCOORD_OBJECTS_MAX);
+		void *record = NULL;
+		int result = sc_heap_provide(segment, SC_TABLE_OBJECTS, index, &record);
+		if (result < 0)
+			return result;
+		atomic_store(&catalogue->object_count, index + 1);
+		catalogue->free_objects = index + 1;
+	}
+	if (!sc_ref_at(segment, catalogue->free_objects - 1, out) ||
+	    sc_object_life(out->state) != SC_OBJECT_FREE)
+		return sc_damaged("its list of free objects is broken");
+	catalogue->free_objects = sc_peek(&out->object->next_free);
+	return 0;
+}
+
+// Returns the state that will make it live, but for its name.
+static uint64_t prepare(const struct sc_ref *ref, enum shmcoord_kind kind)
+{
+	struct sc_object *object = ref->object;
+	const struct sc_identity *identity = &ref->segment->identity;
+	uint64_t incarnation = atomic_fetch_add(&sc_catalogue(ref->segment)->incarnations, 1) + 1;
+	int64_t now = sc_now(ref->segment);
+	memset(object->key, 0, sizeof(*object) - offsetof(struct sc_object, key));
+	object->key[0] = sc_hash(identity->key[0], &incarnation, sizeof(incarnation));
+	object->key[1] = identity->key[1] ^ incarnation << SC_ID_SLOT_BITS;
+	sc_poke(&object->created_at, now);
+	sc_poke(&object->touched_at, now);
+	sc_poke(&object->expires_at, SC_NEVER);
+	sc_queue_init(sc_object_queue(ref));
+	return incarnation << SC_STATE_INCARNATION_SHIFT | (uint64_t)kind << SC_STATE_KIND_SHIFT |
+	       SC_OBJECT_LIVE;
+}
+
+// The commit point of a creation and of a rename.
+static int give_name(const struct sc_ref *ref, const char *name, uint64_t *state)
+{
+	struct sc_ref replaced;
+	uint32_t cell = 0;
+	int found = sc_directory_find(ref->segment, name, &replaced);
+	int result = found == -EUCLEAN ? found
+				       : sc_directory_link(ref->segment, name, ref->index, &cell);
+	if (result < 0)
+		return result;
+	*state = with_name(*state, cell);
+	atomic_store(&ref->object->state, *state);
+	if (found == 0 && replaced.index != ref->index)
+		sc_object_delete(&replaced);
+	return 0;
+}
+
+int sc_object_create(struct shmcoord *segment, const char *name, const struct sc_recipe *recipe,
+		     struct sc_ref *out)
+{
+	int result = take_record(segment, out);
+	if (result == -ENOSPC && make_room(segment))
+		result = take_record(segment, out);
+	if (result < 0)
+		return result;
+	// Pinning can fail, so it comes while nothing has to be undone.
+	result = sc_pin(out);
+	if (result < 0) {
+		list_as_free(out);
+		return result;
+	}
+	out->state = prepare(out, recipe->kind);
+	result = recipe->init ? recipe->init(out, recipe->context) : 0;
+	if (result == 0)
+		result = give_name(out, name, &out->state);
+	if (result < 0) {
+		(void)sc_unpin(out);
+		free_memory(out);
+	}
+	return result;
+}
+
+int sc_object_rename(const struct sc_ref *ref, const char *name)
+{
+	uint64_t state = atomic_load(&ref->object->state);
+	uint32_t old_cell = sc_object_name_cell(state);
+	int result = give_name(ref, name, &state);
+	if (result == 0)
+		sc_directory_unlink(ref->segment, old_cell);
+	return result;
+}

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: MIT
+#include "objects/notes.h"
+
+void sc_note_earlier_deadline(const struct sc_ref *ref, int64_t deadline)
+{
+	// The front sleeps until the deadline that it saw.
+	struct sc_queue *queue = sc_object_queue(ref);
+	if (sc_lower_time(&queue->deadline, deadline))
+		sc_queue_wake(ref->segment, queue);
+}
+
+void sc_note_next_deadline(const struct sc_ref *ref, int64_t now,
+			   int64_t (*earliest)(void *context), void *context)
+{
+	_Atomic int64_t *hint = &sc_object_queue(ref)->deadline;
+	int64_t passed = atomic_load(hint);
+	if (passed <= now && atomic_compare_exchange_strong(hint, &passed, earliest(context)))
+		sc_note_deadline(ref, earliest(context));
+}
+
+void sc_note_expired(const struct sc_ref *ref, uint32_t slot, struct sc_state state)
+{
+	(void)slot;
+	(void)state;
+	sc_count(&ref->object->counters.expiries, 1);
+}
+
+void sc_note_swept(const struct sc_ref *ref, uint32_t slot, const struct sc_death *death)
+{
+	(void)slot;
+	if (!death || !death->orderly)
+		sc_count(&ref->object->counters.deaths, 1);
+}

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+// Telling the rest of the segment what happened to an object's holds.
+#ifndef SC_OBJECTS_NOTES_H
+#define SC_OBJECTS_NOTES_H
+
+#include "objects/object.h"
+
+void sc_note_earlier_deadline(const struct sc_ref *ref, int64_t deadline);
+
+// Call this both before and after the swap that sets a lease: before, in case we
+// are stopped after it, and after, in case the hint was raised in between.
+SC_INLINE void sc_note_deadline(const struct sc_ref *ref, int64_t deadline)
+{
+	if (sc_unlikely(deadline < atomic_load(&sc_object_queue(ref)->deadline)))
+		sc_note_earlier_deadline(ref, deadline);
+}
+
+// Raises the queue's deadline if it has passed. `earliest` scans the holds. It is asked
+// twice, as a lease granted during the first scan saw no need to lower the hint.
+void sc_note_next_deadline(const struct sc_ref *ref, int64_t now,
+			   int64_t (*earliest)(void *context), void *context);
+
+// For the one process whose swap ended the hold, which was `state`.
+void sc_note_expired(const struct sc_ref *ref, uint32_t slot, struct sc_state state);
+void sc_note_swept(const struct sc_ref *ref, uint32_t slot, const struct sc_death *death);
+
+#endif

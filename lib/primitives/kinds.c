@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: MIT
+#include "primitives/kinds.h"
+
+#include "primitives/mutex/mutex.h"
+#include "primitives/sem/permits.h"
+
+const struct sc_kind *sc_kind_find(uint32_t kind)
+{
+	static const struct sc_kind *const kinds[] = {
+		[SHMCOORD_KIND_SEM] = &sc_sem_kind,
+		[SHMCOORD_KIND_MUTEX] = &sc_mutex_kind,
+	};
+	return kind < SC_COUNT(kinds) ? kinds[kind] : NULL;
+}

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+#include "primitives/mutex/mutex.h"
+
+#include "objects/notes.h"
+#include "objects/report.h"
+
+SC_INLINE struct sc_latch *latch_of(const struct sc_ref *ref)
+{
+	return (struct sc_latch *)(void *)ref->object->body;
+}
+
+int shmcoord_mutex_open(struct shmcoord *segment, const char *name, unsigned flags,
+			struct shmcoord_mutex **out)
+{
+	static const struct sc_recipe recipe = {.kind = SHMCOORD_KIND_MUTEX};
+	void *handle = NULL;
+	int result =
+		sc_handle_open(segment, name, flags, &recipe, sizeof(**out), out ? &handle : NULL);
+	if (result == 0 && out)
+		*out = handle;
+	return result;
+}
+
+void shmcoord_mutex_close(struct shmcoord_mutex *mutex)
+{
+	sc_handle_close(mutex ? &mutex->handle : NULL);
+}
+
+static int enter(struct shmcoord_mutex *mutex)
+{
+	return mutex ? sc_handle_enter(&mutex->handle) : sc_null_argument();
+}
+
+int sc_mutex_request_init(struct sc_request *request, struct shmcoord_mutex *mutex)
+{
+	int result = enter(mutex);
+	if (result == 0)
+		*request = sc_handle_request(&mutex->handle, &sc_latch_ops, 1);
+	return result;
+}
+
+static SC_NOINLINE int acquire_slowly(struct shmcoord_mutex *mutex, int64_t wait)
+{
+	struct sc_request request;
+	int result = sc_mutex_request_init(&request, mutex);
+	return result < 0 ? result : sc_request_wait(&request, wait);
+}
+
+int shmcoord_mutex_acquire(struct shmcoord_mutex *mutex, int64_t wait)
+{
+	uint32_t self = sc_likely(mutex) ? sc_handle_self(&mutex->handle) : 0;
+	if (sc_likely(self != 0 && sc_latch_take_fast(latch_of(&mutex->handle.ref), self)))
+		return 0;
+	return acquire_slowly(mutex, wait);
+}
+
+static bool held_here(const struct shmcoord_mutex *mutex)
+{
+	const struct sc_ref *ref = &mutex->handle.ref;
+	return sc_owner(sc_hold_read(&latch_of(ref)->hold)) == sc_self(ref->segment);
+}
+
+static SC_NOINLINE int release_slowly(struct shmcoord_mutex *mutex)
+{
+	int result = enter(mutex);
+	if (result < 0)
+		return result;
+	if (!held_here(mutex))
+		return sc_fail_static(EPERM,
+				      "the mutex is not held through this segment handle, so "
+				      "it cannot be released here");
+	sc_latch_release(mutex->handle.ref.segment, latch_of(&mutex->handle.ref));
+	return 0;
+}
+
+int shmcoord_mutex_release(struct shmcoord_mutex *mutex)
+{
+	uint32_t self = sc_likely(mutex) ? sc_handle_self(&mutex->handle) : 0;
+	if (sc_unlikely(self == 0))
+		return release_slowly(mutex);
+	struct sc_latch *latch = latch_of(&mutex->handle.ref);
+	uint64_t low = sc_peek(&latch->hold.low);
+	if (sc_unlikely((low & SC_HOLD_OWNER) != self ||
+			(sc_peek(&latch->queue.gate) & SC_GATE_SLOW_RELEASE)))
+		return release_slowly(mutex);
+	sc_latch_drop(mutex->handle.ref.segment, latch, low);
+	return 0;
+}
+
+bool shmcoord_mutex_held_here(struct shmcoord_mutex *mutex)
+{
+	return enter(mutex) == 0 && held_here(mutex);
+}
+
+static void sweep(const struct sc_ref *ref, const struct sc_death *death)
+{
+	if (sc_latch_sweep(ref->segment, latch_of(ref), death))
+		sc_note_swept(ref, 0, death);
+}
+
+static int describe(const struct sc_ref *ref, struct sc_report *report)
+{
+	const struct sc_hold *hold = &latch_of(ref)->hold;
+	struct sc_state state = sc_hold_read(hold);
+	bool held = sc_report_holder(report, ref, hold, state) != NULL;
+	report->info->permits = 1;
+	report->info->owner_died =
+		(state.low & SC_LATCH_ABANDONED) || (sc_owner(state) != 0 && !held);
+	report->counters->grants = sc_generation(state);
+	return 0;
+}
+
+static void check(const struct sc_ref *ref, struct sc_checker *checker)
+{
+	sc_check_latch(checker, ref, latch_of(ref));
+}
+
+const struct sc_kind sc_mutex_kind = {
+	.id = SHMCOORD_KIND_MUTEX,
+	.sweep = sweep,
+	.describe = describe,
+	.check = check,
+};

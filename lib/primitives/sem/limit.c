@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+// Setting the limit, and counting against it.
+#include "primitives/sem/limit.h"
+
+#include "objects/report.h"
+#include "primitives/sem/batch.h"
+
+bool sc_limit_change(struct sc_permits *permits, uint64_t from, int32_t limit, uint64_t flags)
+{
+	bool recount = limit < sc_limit_of(from) || limit < 0 || (from & SC_LIMIT_RECOUNT);
+	uint64_t to = ((from | (SC_LIMIT_CHANGE - 1)) + 1) | (uint32_t)limit | flags |
+		      (recount ? SC_LIMIT_RECOUNT : 0);
+	if (!sc_swap64(&permits->sem->limit, from, to))
+		return false;
+	// A batch that read the old limit must not commit after we return.
+	sc_batch_settle(permits);
+	// Any request may have become possible, or impossible.
+	if (limit != sc_limit_of(from) || (flags & SC_LIMIT_LABELLED))
+		sc_queue_wake_all(permits->ref->segment, &permits->sem->queue);
+	return true;
+}
+
+static int provide(struct sc_permits *permits, int64_t limit)
+{
+	if (limit > SHMCOORD_PERMITS_MAX)
+		return sc_fail(ENOSPC, "a semaphore cannot have %lld permits; the limit is %d",
+			       (long long)limit, SHMCOORD_PERMITS_MAX);
+	if (limit < -SHMCOORD_PERMITS_MAX)
+		return sc_fail(ERANGE, "a semaphore cannot have %lld permits; the lowest is -%d",
+			       (long long)limit, SHMCOORD_PERMITS_MAX);
+	return sc_permits_provide(permits, (uint32_t)SC_MAX(limit, 0));
+}
+
+enum change {
+	SET,
+	TRY_SET,
+	ADD
+};
+
+static int enter_with(struct shmcoord_sem *sem, int32_t permits)
+{
+	if (permits < 0)
+		return sc_fail(EINVAL, "a limit cannot be set to %d; give 0 or more", permits);
+	return sc_sem_enter(sem);
+}
+
+static int change(struct shmcoord_sem *sem, enum change how, int32_t amount)
+{
+	int result = enter_with(sem, how == ADD ? 0 : amount);
+	while (result == 0) {
+		uint64_t from = atomic_load(&sem->permits.sem->limit);
+		if (how == TRY_SET && (from & SC_LIMIT_SET))
+			return sc_fail(EEXIST, "the limit has already been set, to %d",
+				       sc_limit_of(from));
+		int64_t limit = (int64_t)amount + (how == ADD ? sc_limit_of(from) : 0);
+		result = provide(&sem->permits, limit);
+		if (result == 0 && sc_limit_change(&sem->permits, from, (int32_t)limit,
+						   SC_LIMIT_SET | (from & SC_LIMIT_LABEL_BANK)))
+			break;
+	}
+	return result;
+}
+
+int shmcoord_sem_try_set_permits(struct shmcoord_sem *sem, int32_t permits)
+{
+	return change(sem, TRY_SET, permits);
+}
+
+int shmcoord_sem_set_permits(struct shmcoord_sem *sem, int32_t permits)
+{
+	return change(sem, SET, permits);
+}
+
+int shmcoord_sem_add_permits(struct shmcoord_sem *sem, int32_t delta)
+{
+	return change(sem, ADD, delta);
+}
+
+static int audit(struct sc_permits *permits, uint32_t *held)
+{
+	struct sc_survey survey = {
+		.now = sc_now(permits->ref->segment),
+		.probe = SC_PROBE_SUSPECTS,
+		.changes_at = SC_NEVER,
+	};
+	sc_batch_settle(permits);
+	return sc_permits_audit(permits, &survey, held);
+}
+
+static int refuse_if_in_use(struct sc_permits *permits, uint64_t limit, int32_t suggested)
+{
+	struct shmcoord *segment = permits->ref->segment;
+	uint32_t held = 0;
+	int result = audit(permits, &held);
+	if (result == 0 && held == 0 && sc_gate_front(atomic_load(&permits->sem->queue.gate)) != 0)
+		(void)sc_reap_all(segment, SC_PROBE_SUSPECTS);
+	if (result == 0 && (held > 0 || sc_gate_front(atomic_load(&permits->sem->queue.gate)) != 0))
+		return sc_fail(
+			EBUSY,
+			"it is in use with a limit of %d, so %d is refused; ask for %d, wait "
+			"until it is idle, or set the limit",
+			sc_limit_of(limit), suggested, sc_limit_of(limit));
+	return result;
+}
+
+// Makes sure that it is idle, and that any grant from here on changes the limit word,
+// as the first one to find SC_LIMIT_RECOUNT needless does. Returns 1 to start again.
+static int fence_idle(struct sc_permits *permits, uint64_t *limit, int32_t suggested)
+{
+	int result = refuse_if_in_use(permits, *limit, suggested);
+	if (result < 0)
+		return result;
+	uint64_t fenced = (*limit | SC_LIMIT_RECOUNT) + SC_LIMIT_CHANGE;
+	if (!sc_swap64(&permits->sem->limit, *limit, fenced))
+		return 1;
+	*limit = fenced;
+	return refuse_if_in_use(permits, fenced, suggested);
+}
+
+int shmcoord_sem_suggest_permits(struct shmcoord_sem *sem, int32_t permits)
+{
+	int result = enter_with(sem, permits);
+	while (result >= 0) {
+		uint64_t from = atomic_load(&sem->permits.sem->limit);
+		bool suggested = (from & SC_LIMIT_SUGGESTED) != 0;
+		if ((from & SC_LIMIT_SET) ||
+		    (suggested && (permits == 0 || permits == sc_limit_of(from))))
+			return 0;
+		result = provide(&sem->permits, SC_MAX(permits, 1));
+		if (result == 0 && suggested)
+			result = fence_idle(&sem->permits, &from, permits);
+		if (result == 0 &&
+		    sc_limit_change(&sem->permits, from, SC_MAX(permits, 1), SC_LIMIT_SUGGESTED))
+			return 0;
+	}
+	return result;
+}
+
+int shmcoord_sem_permits(struct shmcoord_sem *sem, int32_t *out)
+{
+	int result = sc_sem_look(sem, out);
+	if (result < 0)
+		return result;
+	*out = sc_limit_of(atomic_load(&sem->permits.sem->limit));
+	return sc_sem_look(sem, out);
+}
+
+// A read-only handle cannot clear away what has ended, so it counts as inspection does.
+static int count_by_looking(const struct sc_ref *ref, uint32_t *held)
+{
+	struct shmcoord_object_info info = {0};
+	struct shmcoord_counters counters = {0};
+	struct sc_report report;
+	int result = sc_report_begin(&report, ref->segment);
+	if (result < 0)
+		return result;
+	report.info = &info;
+	report.counters = &counters;
+	result = sc_sem_kind.describe(ref, &report);
+	*held = (uint32_t)report.holders.count;
+	sc_report_end(&report);
+	sc_report_free_blocks(report.blocks);
+	return report.out_of_memory ? sc_no_memory() : result;
+}
+
+int shmcoord_sem_held(struct shmcoord_sem *sem, int32_t *out)
+{
+	int result = sc_sem_look(sem, out);
+	if (result < 0)
+		return result;
+	uint32_t held = 0;
+	result = sc_read_only(sem->handle.ref.segment) ? count_by_looking(&sem->handle.ref, &held)
+						       : audit(&sem->permits, &held);
+	*out = (int32_t)held;
+	return result < 0 ? result : sc_sem_look(sem, out);
+}
+
+int shmcoord_sem_available(struct shmcoord_sem *sem, int32_t *out)
+{
+	int result = shmcoord_sem_held(sem, out);
+	if (result == 0)
+		*out = (int32_t)((int64_t)sc_limit_of(atomic_load(&sem->permits.sem->limit)) -
+				 *out);
+	return result;
+}

@@ -1,0 +1,9 @@
+// SPDX-License-Identifier: MIT
+#ifndef SC_SERVICES_OPEN_H
+#define SC_SERVICES_OPEN_H
+
+#include "segment/segment.h"
+
+extern const struct sc_upcalls sc_upcalls;
+
+#endif
