@@ -6,6 +6,13 @@
 #define SHMCOORD_SEC(n) ((int64_t)((n)*INT64_C(1000000000)))
 #define SHMCOORD_FOREVER INT64_MAX
 
+/* Marks the calls so short that a detour through the PLT would add a tenth to them. */
+#if defined(__GNUC__) && __GNUC__ >= 6 && !defined(__clang__)
+#define SHMCOORD_DIRECT __attribute__((__noplt__))
+#else
+#define SHMCOORD_DIRECT
+#endif
+
 /* For every open call: fail with -ENOENT rather than create. */
 #define SHMCOORD_EXISTING 0x1U
 

@@ -34,7 +34,7 @@ void shmcoord_mutex_close(struct shmcoord_mutex *mutex);
  * -EIDRM: the mutex was deleted.
  * -ENOSPC: there is no room to record another waiter.
  */
-int shmcoord_mutex_acquire(struct shmcoord_mutex *mutex, int64_t wait);
+int shmcoord_mutex_acquire(struct shmcoord_mutex *mutex, int64_t wait) SHMCOORD_DIRECT;
 
 /**
  * Release a mutex.
@@ -45,7 +45,7 @@ int shmcoord_mutex_acquire(struct shmcoord_mutex *mutex, int64_t wait);
  * -EPERM: this segment handle does not hold it.
  * -EIDRM: the mutex was deleted.
  */
-int shmcoord_mutex_release(struct shmcoord_mutex *mutex);
+int shmcoord_mutex_release(struct shmcoord_mutex *mutex) SHMCOORD_DIRECT;
 
 /**
  * Tell whether this segment handle holds a mutex.

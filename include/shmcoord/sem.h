@@ -122,7 +122,7 @@ int shmcoord_sem_available(struct shmcoord_sem *sem, int32_t *out);
  * -ENOSPC: there is no room to record another waiter.
  */
 int shmcoord_sem_acquire(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
-			 struct shmcoord_id *out);
+			 struct shmcoord_id *out) SHMCOORD_DIRECT;
 
 /**
  * Acquire several permits, all or none.
@@ -155,7 +155,7 @@ int shmcoord_sem_renew(struct shmcoord_sem *sem, const struct shmcoord_id *id, i
  * -EPERM: it is not detached, and another segment handle or process holds it.
  * -EIDRM: the semaphore was deleted.
  */
-int shmcoord_sem_release(struct shmcoord_sem *sem, const struct shmcoord_id *id);
+int shmcoord_sem_release(struct shmcoord_sem *sem, const struct shmcoord_id *id) SHMCOORD_DIRECT;
 
 /**
  * Release several permits, all or none.

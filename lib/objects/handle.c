@@ -152,3 +152,9 @@ int sc_handle_look(struct sc_handle *handle)
 	atomic_thread_fence(memory_order_acquire);
 	return refuse_if_gone(handle);
 }
+
+int sc_handle_wake(const struct sc_handle *handle)
+{
+	sc_queue_wake(handle->ref.segment, sc_object_queue(&handle->ref));
+	return 0;
+}

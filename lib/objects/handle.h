@@ -19,12 +19,20 @@ int sc_handle_open(struct shmcoord *segment, const char *name, unsigned flags,
 		   const struct sc_recipe *recipe, size_t size, void **out);
 void sc_handle_close(struct sc_handle *handle);
 
-// The fast paths' check. Returns this process's participant, or 0 if
-// sc_handle_enter() is needed.
-SC_INLINE uint32_t sc_handle_self(const struct sc_handle *handle)
+// The fast paths' check: if it fails, sc_handle_enter() is needed. Else `self` is this
+// process's participant.
+SC_INLINE bool sc_handle_ready(const struct sc_handle *handle, uint32_t *self)
 {
 	uint64_t tag = atomic_load_explicit(&handle->tag, memory_order_acquire);
-	return sc_likely(tag == sc_peek(handle->attachment_tag)) ? (uint32_t)tag : 0;
+	*self = (uint32_t)tag;
+	return sc_likely(tag == sc_peek(handle->attachment_tag));
+}
+
+// The same, as the participant or 0.
+SC_INLINE uint32_t sc_handle_self(const struct sc_handle *handle)
+{
+	uint32_t self = 0;
+	return sc_handle_ready(handle, &self) ? self : 0;
 }
 
 // Begins every call that may write: attaches and pins in a forked child, and refuses
@@ -42,6 +50,9 @@ SC_INLINE int sc_handle_enter(struct sc_handle *handle)
 // Begins a call that only reads, which a read-only segment allows. There the object is
 // not pinned, so call it again after reading, and discard what was read if it fails.
 int sc_handle_look(struct sc_handle *handle);
+
+// Wakes the object's first queue, and returns 0: a fast path can end with a jump to it.
+int sc_handle_wake(const struct sc_handle *handle);
 
 // A request to wait in the object's first queue.
 SC_INLINE struct sc_request sc_handle_request(const struct sc_handle *handle,

@@ -180,21 +180,16 @@ SC_INLINE uint64_t sc_id_check(const uint64_t key[2], uint64_t slot, uint64_t ge
 	return (generation + key[0] + (slot << 40)) * UINT64_C(0x9e3779b97f4a7c15);
 }
 
-SC_INLINE uint64_t sc_id_mask(const uint64_t key[2], uint64_t check)
-{
-	return key[1] ^ (check << 32 | check >> 32);
-}
-
 SC_INLINE struct shmcoord_id sc_id_make(const uint64_t key[2], uint32_t slot, uint64_t generation)
 {
-	uint64_t check = sc_id_check(key, slot, generation);
-	return (struct shmcoord_id){{check, slot ^ sc_id_mask(key, check)}};
+	return (struct shmcoord_id){{sc_id_check(key, slot, generation), key[1] ^ slot}};
 }
 
-// Far out of range if the id is another object's.
+// Far out of range if the id is another object's. It does not depend on the generation,
+// so a release need not wait for its grant's multiplication to find the slot.
 SC_INLINE uint64_t sc_id_slot(const uint64_t key[2], const struct shmcoord_id *id)
 {
-	return id->word[1] ^ sc_id_mask(key, id->word[0]);
+	return id->word[1] ^ key[1];
 }
 
 SC_INLINE bool sc_id_matches(const uint64_t key[2], const struct shmcoord_id *id, uint64_t slot,

@@ -14,6 +14,8 @@
 #define sc_unlikely(condition) __builtin_expect(!!(condition), 0)
 #define SC_INLINE static inline __attribute__((always_inline))
 #define SC_NOINLINE __attribute__((noinline))
+// A fast path is a few cache lines of code, and one more is measurable.
+#define SC_FAST_PATH __attribute__((aligned(SC_CACHE_LINE)))
 #define SC_PRINTF(string, first) __attribute__((format(printf, string, first)))
 
 #define SC_MIN(a, b) ((a) < (b) ? (a) : (b))

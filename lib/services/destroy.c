@@ -43,7 +43,7 @@ int shmcoord_destroy(const char *segment)
 	int result = sc_path_resolve(segment, &path);
 	if (result == 0)
 		result = sc_storage_find(&path, O_RDWR, &file, &status, &identity);
-	if (result < 0)
+	if (result != 0)
 		return result;
 
 	result = check_removable(path.text, &status);

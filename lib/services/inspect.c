@@ -214,7 +214,7 @@ static int fill(struct inspection *inspection, const char *name, struct snapshot
 	int result = gather_waiters(inspection);
 	if (result == 0)
 		result = name ? describe_one(inspection, name, &ref) : describe_all(inspection);
-	if (result < 0)
+	if (result != 0)
 		return result;
 	*out = sc_report_allocate(&inspection->report, sizeof(**out));
 	if (*out)
@@ -237,7 +237,7 @@ int shmcoord_inspect(struct shmcoord *segment, const char *name, struct shmcoord
 	free(inspection.queued);
 	free(inspection.objects.items);
 	free(inspection.scratch.items);
-	if (result < 0) {
+	if (result != 0) {
 		sc_report_free_blocks(inspection.report.blocks);
 		return result;
 	}

@@ -126,6 +126,13 @@ SC_INLINE struct sc_state sc_state_granted(struct sc_state state, uint32_t owner
 	return sc_state_until(state, deadline);
 }
 
+// Whether a fast path may grant it by adding SC_HOLD_GENERATION and an owner.
+SC_INLINE bool sc_low_grantable(uint64_t low)
+{
+	return sc_likely(!(low & SC_HOLD_STATE)) &&
+	       sc_likely((low + SC_HOLD_GENERATION) & SC_HOLD_CHECKPOINT);
+}
+
 // A stamp is milliseconds, over enough of a generation to tell whose they are.
 #define SC_STAMP_GENERATION_BITS 20
 #define SC_STAMP_TIME_SHIFT 20

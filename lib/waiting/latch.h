@@ -23,28 +23,25 @@ static_assert(sizeof(struct sc_latch) == 128, "the layout is the format");
 SC_INLINE bool sc_latch_take_fast(struct sc_latch *latch, uint32_t self)
 {
 	uint64_t low = sc_peek(&latch->hold.low);
-	uint64_t taken = low + SC_HOLD_GENERATION;
-	if (sc_unlikely((low & SC_HOLD_STATE) |
-			(sc_peek(&latch->queue.gate) & SC_GATE_SLOW_ACQUIRE)) ||
-	    sc_unlikely(!(taken & SC_HOLD_CHECKPOINT)))
-		return false;
-	return sc_swap64(&latch->hold.low, low, taken | self);
+	return sc_likely(!(sc_peek(&latch->queue.gate) & SC_GATE_SLOW_ACQUIRE)) &&
+	       sc_low_grantable(low) &&
+	       sc_likely(sc_swap64(&latch->hold.low, low, low + SC_HOLD_GENERATION + self));
 }
 
-// Releases a latch whose low word is `low`, after sc_queue_before_release(). The store
+// Frees a latch whose low word is `low`, and returns whether to wake its queue. The store
 // is not ordered before the load of the gate; the front's first sleep is short instead.
-SC_INLINE void sc_latch_drop(struct shmcoord *segment, struct sc_latch *latch, uint64_t low)
+SC_INLINE bool sc_latch_drop(struct sc_latch *latch, uint64_t low)
 {
 	atomic_store_explicit(&latch->hold.low, low & ~SC_HOLD_STATE, memory_order_release);
 	atomic_signal_fence(memory_order_seq_cst);
-	if (sc_unlikely(sc_peek(&latch->queue.gate) & SC_GATE_ARMED))
-		sc_queue_wake(segment, &latch->queue);
+	return sc_unlikely(sc_peek(&latch->queue.gate) & SC_GATE_ARMED);
 }
 
 SC_INLINE void sc_latch_release(struct shmcoord *segment, struct sc_latch *latch)
 {
 	sc_queue_before_release(segment, &latch->queue);
-	sc_latch_drop(segment, latch, sc_peek(&latch->hold.low));
+	if (sc_latch_drop(latch, sc_peek(&latch->hold.low)))
+		sc_queue_wake(segment, &latch->queue);
 }
 
 // Releases it as a death would, for a holder that could not finish its repair.

@@ -52,7 +52,7 @@ static int try_quickly(struct sc_request *request)
 static int try_thoroughly(struct sc_request *request)
 {
 	struct shmcoord *segment = request->segment;
-	struct sc_survey found;
+	struct sc_survey found = {0};
 	int64_t now = sc_now(segment);
 	int result = refusal(request);
 	if (result == 0)

@@ -46,10 +46,11 @@ static SC_NOINLINE int acquire_slowly(struct shmcoord_mutex *mutex, int64_t wait
 	return result < 0 ? result : sc_request_wait(&request, wait);
 }
 
-int shmcoord_mutex_acquire(struct shmcoord_mutex *mutex, int64_t wait)
+SC_FAST_PATH int shmcoord_mutex_acquire(struct shmcoord_mutex *mutex, int64_t wait)
 {
-	uint32_t self = sc_likely(mutex) ? sc_handle_self(&mutex->handle) : 0;
-	if (sc_likely(self != 0 && sc_latch_take_fast(latch_of(&mutex->handle.ref), self)))
+	uint32_t self = 0;
+	if (sc_likely(mutex) && sc_handle_ready(&mutex->handle, &self) &&
+	    sc_latch_take_fast(latch_of(&mutex->handle.ref), self))
 		return 0;
 	return acquire_slowly(mutex, wait);
 }
@@ -73,18 +74,17 @@ static SC_NOINLINE int release_slowly(struct shmcoord_mutex *mutex)
 	return 0;
 }
 
-int shmcoord_mutex_release(struct shmcoord_mutex *mutex)
+SC_FAST_PATH int shmcoord_mutex_release(struct shmcoord_mutex *mutex)
 {
-	uint32_t self = sc_likely(mutex) ? sc_handle_self(&mutex->handle) : 0;
-	if (sc_unlikely(self == 0))
+	uint32_t self = 0;
+	if (sc_unlikely(!mutex) || !sc_handle_ready(&mutex->handle, &self))
 		return release_slowly(mutex);
 	struct sc_latch *latch = latch_of(&mutex->handle.ref);
 	uint64_t low = sc_peek(&latch->hold.low);
-	if (sc_unlikely((low & SC_HOLD_OWNER) != self ||
-			(sc_peek(&latch->queue.gate) & SC_GATE_SLOW_RELEASE)))
+	if (sc_unlikely((low & SC_HOLD_OWNER) != self) ||
+	    sc_unlikely(sc_peek(&latch->queue.gate) & SC_GATE_SLOW_RELEASE))
 		return release_slowly(mutex);
-	sc_latch_drop(mutex->handle.ref.segment, latch, low);
-	return 0;
+	return sc_latch_drop(latch, low) ? sc_handle_wake(&mutex->handle) : 0;
 }
 
 bool shmcoord_mutex_held_here(struct shmcoord_mutex *mutex)

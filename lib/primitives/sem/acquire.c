@@ -4,15 +4,13 @@
 // Not an error: the slot was taken under us, or the limit changed.
 #define MISSED 1
 
-static SC_NOINLINE int undo_grant(struct sc_permits *permits, uint32_t slot,
-				  struct sc_state granted)
+static SC_NOINLINE int undo_grant(struct sc_permits *permits, uint32_t slot, uint64_t low)
 {
 	struct sc_hold *hold = sc_permit_at(permits, slot);
 	struct sc_state state;
 	do
 		state = sc_hold_read(hold);
-	while (sc_owner(state) != 0 && !(state.low & SC_PERMIT_CLAIMED) &&
-	       sc_generation(state) == sc_generation(granted) &&
+	while ((state.low & ~(SC_PERMIT_WANTED | SC_PERMIT_LISTED)) == low &&
 	       !sc_permit_free(permits, slot, hold, state));
 	sc_queue_after_release(permits->ref->segment, &permits->sem->queue);
 	return MISSED;
@@ -38,7 +36,7 @@ SC_INLINE int grant(struct shmcoord_sem *sem, uint32_t self, uint64_t limit, uin
 	if (sc_unlikely(!sc_hold_swap(hold, state, granted)))
 		return MISSED;
 	if (sc_unlikely(atomic_load(&permits->sem->limit) != limit))
-		return undo_grant(permits, slot, granted);
+		return undo_grant(permits, slot, granted.low);
 
 	if (lease != SHMCOORD_FOREVER) {
 		sc_hold_stamp(hold, granted, now);
@@ -46,7 +44,7 @@ SC_INLINE int grant(struct shmcoord_sem *sem, uint32_t self, uint64_t limit, uin
 	} else if (sc_queue_times(queue, granted)) {
 		sc_queue_time_grant(queue, hold, granted, sc_now(segment));
 	}
-	*out = sc_id_make(sem->key, slot, sc_generation(granted));
+	*out = sc_permit_id(sem->key, slot, granted);
 	return 0;
 }
 
@@ -137,39 +135,58 @@ static SC_NOINLINE int acquire_slowly(struct shmcoord_sem *sem, uint32_t count, 
 	return result < 0 ? result : sc_request_wait(&request.request, wait);
 }
 
-// Tries the slot that this handle used last.
-SC_INLINE int acquire(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
-		      struct shmcoord_id *out)
+// Finds the slot that this handle used last, if nothing calls for a slower path.
+SC_INLINE bool usual_slot(const struct shmcoord_sem *sem, uint64_t obstacles, uint64_t *limit,
+			  uint32_t *slot)
 {
-	uint32_t self = sc_handle_self(&sem->handle);
-	if (sc_likely(self != 0)) {
-		const struct sc_sem *shared = sem->permits.sem;
-		uint64_t limit = atomic_load(&shared->limit);
-		uint32_t slot = atomic_load_explicit(&sem->permits.hint, memory_order_acquire);
-		uint64_t obstacles =
-			(sc_peek(&shared->queue.gate) & SC_GATE_SLOW_ACQUIRE & ~SC_GATE_TIMED) |
-			(limit & SC_LIMIT_NEEDS_BATCH);
-		if (sc_likely(!obstacles && slot < (uint32_t)limit) &&
-		    sc_likely(grant(sem, self, limit, slot, lease, out) == 0))
-			return 0;
-	}
+	const struct sc_sem *shared = sem->permits.sem;
+	*limit = atomic_load(&shared->limit);
+	*slot = atomic_load_explicit(&sem->permits.hint, memory_order_acquire);
+	return sc_likely(!(sc_peek(&shared->queue.gate) & obstacles)) &&
+	       sc_likely(!(*limit & SC_LIMIT_NEEDS_BATCH)) && sc_likely(*slot < (uint32_t)*limit);
+}
+
+static SC_NOINLINE int acquire_with_clock(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
+					  struct shmcoord_id *out)
+{
+	uint32_t self = 0;
+	uint32_t slot = 0;
+	uint64_t limit = 0;
+	if (sem && out && lease > 0 && sc_handle_ready(&sem->handle, &self) &&
+	    usual_slot(sem, SC_GATE_SLOW_ACQUIRE & ~SC_GATE_TIMED, &limit, &slot) &&
+	    grant(sem, self, limit, slot, lease, out) == 0)
+		return 0;
 	return acquire_slowly(sem, 1, wait, lease, 0, out);
 }
 
-static SC_NOINLINE int acquire_leased(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
-				      struct shmcoord_id *out)
+static SC_NOINLINE int undo_and_acquire(struct shmcoord_sem *sem, int64_t wait, uint32_t slot,
+					struct shmcoord_id *out, uint64_t low)
 {
-	if (!sem || !out || lease <= 0)
-		return acquire_slowly(sem, 1, wait, lease, 0, out);
-	return acquire(sem, wait, lease, out);
+	(void)undo_grant(&sem->permits, slot, low);
+	return acquire_slowly(sem, 1, wait, SHMCOORD_FOREVER, 0, out);
 }
 
-int shmcoord_sem_acquire(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
-			 struct shmcoord_id *out)
+// This is grant() for a permit with no lease and no stamp. It calls nothing, so it needs no frame.
+SC_FAST_PATH int shmcoord_sem_acquire(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
+				      struct shmcoord_id *out)
 {
-	if (sc_unlikely(lease != SHMCOORD_FOREVER || !sem || !out))
-		return acquire_leased(sem, wait, lease, out);
-	return acquire(sem, wait, SHMCOORD_FOREVER, out);
+	uint32_t self = 0;
+	uint32_t slot = 0;
+	uint64_t limit = 0;
+	if (sc_unlikely(lease != SHMCOORD_FOREVER) || sc_unlikely(!sem) || sc_unlikely(!out))
+		return acquire_with_clock(sem, wait, lease, out);
+	if (!sc_handle_ready(&sem->handle, &self) ||
+	    !usual_slot(sem, SC_GATE_SLOW_ACQUIRE, &limit, &slot))
+		return acquire_with_clock(sem, wait, SHMCOORD_FOREVER, out);
+	struct sc_hold *hold = sc_permit_at(&sem->permits, slot);
+	uint64_t low = sc_peek(&hold->low);
+	uint64_t granted = low + SC_HOLD_GENERATION + self;
+	if (!sc_low_grantable(low) || sc_unlikely(!sc_swap64(&hold->low, low, granted)))
+		return acquire_with_clock(sem, wait, SHMCOORD_FOREVER, out);
+	if (sc_unlikely(atomic_load(&sem->permits.sem->limit) != limit))
+		return undo_and_acquire(sem, wait, slot, out, granted);
+	*out = sc_permit_id(sem->key, slot, (struct sc_state){granted, sc_peek(&hold->high)});
+	return 0;
 }
 
 int shmcoord_sem_acquire_many(struct shmcoord_sem *sem, uint32_t count, int64_t wait, int64_t lease,

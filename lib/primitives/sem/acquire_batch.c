@@ -8,7 +8,7 @@
 // Not an error: the batch was aborted, or the limit changed.
 #define AGAIN 1
 
-// Until the grant is complete, the caller's ids hold each slot and its generation.
+// Until the grant is complete, the caller's ids hold each slot and its serial.
 struct attempt {
 	struct sc_batch batch;
 	const struct sc_sem_request *request;
@@ -52,18 +52,19 @@ static int read_limit(struct attempt *attempt)
 	return sc_permits_map(attempt->batch.permits, sc_limit_slots(attempt->limit));
 }
 
-static int claim_range(struct attempt *attempt, uint32_t slot, uint32_t end)
+static int claim_range(struct attempt *attempt, uint32_t from, uint32_t end)
 {
 	struct sc_permits *permits = attempt->batch.permits;
+	uint32_t slot = from;
 	while (attempt->claimed < attempt->request->request.count &&
 	       (slot = sc_permits_find_free(permits, slot, end)) < end) {
 		if (!sc_batch_progress(&attempt->batch))
 			return AGAIN;
 		sc_raise32(&permits->sem->reach, slot + 1);
-		uint64_t generation = 0;
-		if (sc_batch_claim(&attempt->batch, slot, &generation))
+		uint64_t serial = 0;
+		if (sc_batch_claim(&attempt->batch, slot, &serial))
 			attempt->request->out[attempt->claimed++] =
-				(struct shmcoord_id){{slot, generation}};
+				(struct shmcoord_id){{slot, serial}};
 		slot++;
 	}
 	return 0;

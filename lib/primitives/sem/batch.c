@@ -140,7 +140,7 @@ bool sc_batch_progress(struct sc_batch *batch)
 	return change(batch, sc_state_until(batch->word, now + PATIENCE));
 }
 
-bool sc_batch_claim(struct sc_batch *batch, uint32_t slot, uint64_t *generation)
+bool sc_batch_claim(struct sc_batch *batch, uint32_t slot, uint64_t *serial)
 {
 	struct sc_hold *hold = sc_permit_at(batch->permits, slot);
 	struct sc_state state = sc_hold_read(hold);
@@ -148,7 +148,7 @@ bool sc_batch_claim(struct sc_batch *batch, uint32_t slot, uint64_t *generation)
 		.low = sc_state_freed(state).low | SC_PERMIT_CLAIMED | sc_owner(batch->word),
 		.high = number_of(batch->word) << SC_HOLD_ERA_BITS | (state.high & SC_HOLD_ERA),
 	};
-	*generation = sc_generation(sc_state_granted(state, 0, SC_NEVER));
+	*serial = sc_permit_serial(sc_state_granted(state, 0, SC_NEVER));
 	return sc_owner(state) == 0 && sc_hold_swap_wide(hold, state, claim);
 }
 

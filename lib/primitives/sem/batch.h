@@ -38,8 +38,8 @@ void sc_batch_open(struct sc_batch *batch, struct sc_permits *permits);
 // Call it for each slot visited. Returns false if the batch has been aborted.
 bool sc_batch_progress(struct sc_batch *batch);
 
-// Claims a free slot, and stores the generation that it will have.
-bool sc_batch_claim(struct sc_batch *batch, uint32_t slot, uint64_t *generation);
+// Claims a free slot, and stores the serial that it will have.
+bool sc_batch_claim(struct sc_batch *batch, uint32_t slot, uint64_t *serial);
 
 // Writes the batch's number to a slot's note. Returns false if it was there already.
 bool sc_batch_note(const struct sc_batch *batch, struct sc_hold *hold, uint32_t label);

@@ -21,7 +21,7 @@ static bool names(const struct shmcoord_sem *sem, const struct shmcoord_id *id,
 		  const struct permit *permit)
 {
 	return sc_owner(permit->state) != 0 && !(permit->state.low & SC_PERMIT_CLAIMED) &&
-	       sc_id_matches(sem->key, id, permit->slot, sc_generation(permit->state));
+	       sc_id_matches(sem->key, id, permit->slot, sc_permit_serial(permit->state));
 }
 
 static int locate(struct shmcoord_sem *sem, const struct shmcoord_id *id, struct permit *permit)
@@ -113,14 +113,7 @@ static SC_NOINLINE int release_slowly(struct shmcoord_sem *sem, const struct shm
 	return result;
 }
 
-static SC_NOINLINE int wake(struct shmcoord_sem *sem)
-{
-	sc_queue_wake(sem->handle.ref.segment, &sem->permits.sem->queue);
-	return 0;
-}
-
-// For a permit of our own, with nothing unusual about it or its queue. If the two halves
-// of the hold are read torn, the generation differs and the swap fails.
+// For a permit of our own, with nothing unusual about it or its queue.
 SC_INLINE int release_quickly(struct shmcoord_sem *sem, const struct shmcoord_id *id, uint32_t slot,
 			      struct sc_hold *hold, uint64_t low)
 {
@@ -130,7 +123,8 @@ SC_INLINE int release_quickly(struct shmcoord_sem *sem, const struct shmcoord_id
 		return release_slowly(sem, id);
 	sc_permits_note_free(permits, slot);
 	sc_permits_set_hint(permits, slot);
-	return sc_unlikely(atomic_load(&permits->sem->queue.gate) & SC_GATE_ARMED) ? wake(sem) : 0;
+	bool armed = (atomic_load(&permits->sem->queue.gate) & SC_GATE_ARMED) != 0;
+	return sc_unlikely(armed) ? sc_handle_wake(&sem->handle) : 0;
 }
 
 static SC_NOINLINE int release_leased(struct shmcoord_sem *sem, const struct shmcoord_id *id,
@@ -142,24 +136,39 @@ static SC_NOINLINE int release_leased(struct shmcoord_sem *sem, const struct shm
 	return release_quickly(sem, id, slot, hold, state.low);
 }
 
-int shmcoord_sem_release(struct shmcoord_sem *sem, const struct shmcoord_id *id)
+SC_INLINE int release_slot(struct shmcoord_sem *sem, const struct shmcoord_id *id, uint32_t self,
+			   uint32_t slot)
 {
-	if (sc_unlikely(!sem || !id))
-		return release_slowly(sem, id);
-	uint32_t self = sc_handle_self(&sem->handle);
-	uint64_t slot = sc_id_slot(sem->key, id);
-	if (sc_unlikely(self == 0 || slot >= sc_permits_mapped(&sem->permits)))
-		return release_slowly(sem, id);
-	struct sc_hold *hold = sc_permit_at(&sem->permits, (uint32_t)slot);
+	// If the halves are read torn, the low one has changed, and the swap fails.
+	struct sc_hold *hold = sc_permit_at(&sem->permits, slot);
 	struct sc_state state;
 	state.low = atomic_load(&hold->low);
 	state.high = atomic_load(&hold->high);
-	if (sc_unlikely(!sc_id_matches(sem->key, id, slot, sc_generation(state)) ||
-			(sc_peek(&sem->permits.sem->queue.gate) & SC_GATE_SLOW_RELEASE)))
+	if (sc_unlikely(!sc_id_matches(sem->key, id, slot, sc_permit_serial(state))) ||
+	    sc_unlikely(sc_peek(&sem->permits.sem->queue.gate) & SC_GATE_SLOW_RELEASE))
 		return release_slowly(sem, id);
 	if (sc_unlikely((state.low & SC_HOLD_STATE) != self))
-		return release_leased(sem, id, (uint32_t)slot, hold, state);
-	return release_quickly(sem, id, (uint32_t)slot, hold, state.low);
+		return release_leased(sem, id, slot, hold, state);
+	return release_quickly(sem, id, slot, hold, state.low);
+}
+
+static SC_NOINLINE int release_from_tier(struct shmcoord_sem *sem, const struct shmcoord_id *id,
+					 uint32_t self, uint64_t slot)
+{
+	if (sc_unlikely(slot >= sc_permits_mapped(&sem->permits)))
+		return release_slowly(sem, id);
+	return release_slot(sem, id, self, (uint32_t)slot);
+}
+
+SC_FAST_PATH int shmcoord_sem_release(struct shmcoord_sem *sem, const struct shmcoord_id *id)
+{
+	uint32_t self = 0;
+	if (sc_unlikely(!sem) || sc_unlikely(!id) || !sc_handle_ready(&sem->handle, &self))
+		return release_slowly(sem, id);
+	uint64_t slot = sc_id_slot(sem->key, id);
+	if (sc_unlikely(slot >= SC_INLINE_SLOTS))
+		return release_from_tier(sem, id, self, slot);
+	return release_slot(sem, id, self, (uint32_t)slot);
 }
 
 static int list_one(struct shmcoord_sem *sem, struct sc_batch *batch, const struct shmcoord_id *id)

@@ -109,6 +109,18 @@ SC_INLINE struct sc_hold *sc_permit_at(const struct sc_permits *permits, uint32_
 	return sc_peek(&permits->tiers[top - 6]) + (slot - (1U << top));
 }
 
+// The generation with its two parts left where they are, which is all that an id needs.
+SC_INLINE uint64_t sc_permit_serial(struct sc_state state)
+{
+	return (state.low & ~SC_HOLD_STATE) | (state.high & SC_HOLD_ERA);
+}
+
+SC_INLINE struct shmcoord_id sc_permit_id(const uint64_t key[2], uint32_t slot,
+					  struct sc_state state)
+{
+	return sc_id_make(key, slot, sc_permit_serial(state));
+}
+
 SC_INLINE void sc_permits_note_free(const struct sc_permits *permits, uint32_t slot)
 {
 	if (sc_likely(slot < SC_SMALL_TABLE))
@@ -135,7 +147,7 @@ SC_INLINE bool sc_permit_free(const struct sc_permits *permits, uint32_t slot, s
 
 SC_INLINE void sc_permits_set_hint(struct sc_permits *permits, uint32_t slot)
 {
-	if (sc_peek(&permits->hint) != slot)
+	if (sc_unlikely(sc_peek(&permits->hint) != slot))
 		atomic_store_explicit(&permits->hint, slot, memory_order_release);
 }
 

@@ -91,7 +91,7 @@ static void describe_slot(const struct sc_permits *permits, uint32_t slot, struc
 					      : sc_report_holder(report, permits->ref, hold, state);
 	if (!holder)
 		return;
-	holder->id = sc_id_make(permits->ref->object->key, slot, sc_generation(state));
+	holder->id = sc_permit_id(permits->ref->object->key, slot, state);
 	holder->slot = slot;
 	holder->wanted = (state.low & SC_PERMIT_WANTED) != 0;
 	if (state.low & SC_PERMIT_LABELLED) {
