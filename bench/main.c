@@ -26,6 +26,7 @@ static void measure(const struct bench_options *options, const struct bench_plan
 {
 	bench_supervisor_start(options->directory);
 	bench_calibrate();
+	bench_mark_load();
 	if (!options->json)
 		bench_table_begin(plan, options->rounds, options->duration);
 	for (size_t i = 0; i < plan->count; i++) {
@@ -43,6 +44,7 @@ static void measure(const struct bench_options *options, const struct bench_plan
 			warnx("%s failed: %s", bench_case_text(subject).text, subject->failure);
 	}
 	bench_supervisor_stop();
+	bench_mark_load();
 }
 
 static bool report(const struct bench_options *options, const struct bench_plan *plan)

@@ -99,11 +99,12 @@ void bench_json_print(const struct bench_plan *plan, int64_t rounds, int64_t dur
 	for (size_t i = 0; i < plan->count; i++)
 		json_array_append_new(cases, case_json(&plan->cases[i]));
 	/* clang-format off */
-	run = json_pack("{ss ss ss si sI sI so}",
+	run = json_pack("{ss ss ss si so sI sI so}",
 			"version", shmcoord_version(),
 			"processor", machine.processor.text,
 			"kernel", machine.kernel.text,
 			"cores", machine.cores,
+			"other_load", figure_json(bench_other_load()),
 			"rounds", (json_int_t)rounds,
 			"duration_ns", (json_int_t)duration,
 			"cases", cases);

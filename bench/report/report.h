@@ -35,6 +35,11 @@ struct bench_machine {
 
 struct bench_machine bench_machine(void);
 
+/* Call it before the trials, and again once all their processes are reaped. */
+void bench_mark_load(void);
+/* The cores that other programs used between those calls, on average, or NAN if unknown. */
+double bench_other_load(void);
+
 /* progress.c: a line on standard error, if that is a terminal. */
 
 void bench_progress_set(size_t done, size_t cases);

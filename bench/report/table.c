@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#define LOAD_QUIET 0.2 /* cores */
+
 enum column {
 	ROW,
 	SIDE,
@@ -147,8 +149,13 @@ static bool begins_row(const struct bench_plan *plan, size_t index)
 
 void bench_table_end(const struct bench_plan *plan, const struct bench_tally *tally)
 {
+	double load = bench_other_load();
+
 	printf("\nTargets met: %zu of %zu.\n", tally->met,
 	       tally->met + tally->missed + tally->unmeasured);
+	if (!isnan(load))
+		printf("Other programs used %.2f cores meanwhile%s.\n", load,
+		       load > LOAD_QUIET ? ", so these figures are disturbed" : "");
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct bench_case *subject = &plan->cases[i];
 

@@ -276,7 +276,7 @@ const struct bench_row bench_sem_call_rows[] = {
 	{"sem/available", "count the permits that are not held",
 	 BY_PERMITS(available, BENCH_LINEAR)},
 	{"sem/set", "set the limit below the number held, and back",
-	 BY_PERMITS(set_permits, BENCH_LINEAR)},
+	 BY_PERMITS(set_permits, BENCH_FLAT)},
 	{"sem/add", "lower the limit by one, and raise it", BY_PERMITS(add_permits, BENCH_FLAT)},
 	{"sem/try-set", "try to set a limit that is set", BY_PERMITS(try_set_permits, BENCH_FLAT)},
 	{"sem/suggest", "propose the limit that is in use",
