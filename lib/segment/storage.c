@@ -68,13 +68,14 @@ int sc_storage_verify(const char *path, const struct sc_identity *identity,
 		      const struct stat *status)
 {
 	uint64_t size = sc_bytes_of(identity->max_pages);
-	if (identity->seal != seal_of(identity))
-		return sc_fail(EUCLEAN, "%s is damaged (its header is altered); destroy it", path);
+	// First, as another format may seal other fields, and must not be called damaged.
 	if (identity->format != SC_FORMAT)
 		return sc_fail(EPROTO,
 			       "%s has format %u, and this release knows format %d; upgrade "
 			       "shmcoord",
 			       path, identity->format, SC_FORMAT);
+	if (identity->seal != seal_of(identity))
+		return sc_fail(EUCLEAN, "%s is damaged (its header is altered); destroy it", path);
 	if (size < SHMCOORD_SIZE_MIN || size > SHMCOORD_SIZE_MAX ||
 	    (uint64_t)status->st_size < sc_bytes_of(sc_header_pages(identity->max_pages)))
 		return sc_fail(EUCLEAN, "%s is damaged (it is cut short); destroy it", path);

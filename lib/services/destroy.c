@@ -59,6 +59,10 @@ int shmcoord_destroy(const char *segment)
 			}
 			sc_segment_close(handle);
 		}
+		// An unknown format may be damage. Its users could not be told, so it must have
+		// none.
+		if (result == -EPROTO && sc_file_find_lock(&file, 0, 0, NULL) == 0)
+			result = 0;
 		if (result == 0 || result == -EUCLEAN || result == -ENOENT)
 			result = sc_storage_remove(path.text, &file, &identity);
 	}
