@@ -9,6 +9,7 @@ tests_libsupport_la_SOURCES = \
 	tests/support/child.c tests/support/child.h \
 	tests/support/crash.c tests/support/crash.h \
 	tests/support/fixture.c tests/support/fixture.h \
+	tests/support/gate.c tests/support/gate.h \
 	tests/support/random.c tests/support/random.h \
 	tests/support/require.c tests/support/require.h \
 	tests/support/tracer.c tests/support/tracer.h \
@@ -18,4 +19,4 @@ AM_CPPFLAGS += $(CMOCKA_CFLAGS)
 # For every program that has no _LDADD of its own.
 LDADD = tests/libsupport.la libshmcoord.la $(CMOCKA_LIBS)
 
-EXTRA_DIST += tests/support/tracer_test.c
+C_TESTS += tests/support/tracer_test

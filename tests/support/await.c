@@ -27,6 +27,11 @@ void sleep_until(int64_t time)
 		continue;
 }
 
+void outlast(int64_t lease)
+{
+	sleep_until(now() + lease + DEADLINE_GRAIN);
+}
+
 void await_pause(const char *file, int line, const char *text, int64_t start)
 {
 	const int64_t waited = now() - start;

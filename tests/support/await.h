@@ -10,6 +10,9 @@
 /* The wait for anything that must happen, however loaded the machine is. */
 #define PATIENCE SHMCOORD_SEC(30)
 
+/* A deadline is rounded up, and the time left down, by less than this. */
+#define DEADLINE_GRAIN INT64_C(10000)
+
 /* Evaluates `condition` again and again, with growing pauses, until it is true. */
 #define await(condition)                                                                           \
 	for (int64_t await_start = now(); !(condition);)                                           \
@@ -20,6 +23,9 @@ void await_pause(const char *file, int line, const char *text, int64_t start);
 int64_t now(void); /* CLOCK_MONOTONIC in nanoseconds */
 /* Only for when time itself is the condition, such as the end of a lease. */
 void sleep_until(int64_t time);
+
+/* Returns once a lease that was granted before the call has ended. */
+void outlast(int64_t lease);
 
 size_t count_waiters(struct shmcoord *segment, const char *name);
 size_t count_holders(struct shmcoord *segment, const char *name);

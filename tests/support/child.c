@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -213,4 +214,26 @@ void need_root(void)
 {
 	if (geteuid() != 0)
 		skip_because("acting as other users needs root");
+}
+
+static bool unshare_mounts(void)
+{
+	return unshare(CLONE_NEWNS) == 0 && mount("", "/", "", MS_REC | MS_PRIVATE, NULL) == 0;
+}
+
+void enter_private_mounts(void)
+{
+	require(unshare_mounts());
+}
+
+static void try_mounts(void *unused)
+{
+	(void)unused;
+	tell_parent(unshare_mounts());
+}
+
+void need_mounts(void)
+{
+	if (!child_hear(child_start(try_mounts, NULL)))
+		skip_because("a mount namespace needs CAP_SYS_ADMIN");
 }

@@ -42,5 +42,8 @@ _Noreturn void linger(void); /* until killed */
 /* Drops root, with one group. The test first calls need_root(). */
 void become_user(uid_t user, gid_t group);
 void need_root(void);
+/* Gives the child mounts of its own. The test first calls need_mounts(). */
+void enter_private_mounts(void);
+void need_mounts(void);
 
 #endif

@@ -1,13 +1,15 @@
 /* SPDX-License-Identifier: MIT */
 #include "crash.h"
 
+#include <errno.h>
 #include <sched.h>
-#include <unistd.h>
+#include <sys/param.h>
 
+#include "await.h"
 #include "tracer.h"
 #include "watch.h"
 
-#define STEPS_MAX 200000
+#define STEPS_MAX 2000000
 #define POINTS_MAX 2000
 
 /* The victim is about to run `pc` for the nth time. */
@@ -28,6 +30,8 @@ static struct point points[POINTS_MAX];
 static uintptr_t steps[STEPS_MAX];
 static size_t step_count;
 static cpu_set_t usual_cores;
+/* Shown and never asserted, as the machine may be loaded. */
+static int64_t slowest[2];
 
 static void run_stage(void (*stage)(void))
 {
@@ -61,12 +65,14 @@ static void begin_trial(void)
 	tracer_begin(&tracer, child_start(be_victim, NULL), scenario->operate);
 	if (scenario->unblock)
 		tracer.on_sleep = unblock_once;
+	tracer.sleeps_to_skip = scenario->sleeps_to_skip;
 	run_stage(scenario->cue);
 }
 
 static void check_segment(void)
 {
-	if (access(test_segment(), F_OK) != 0)
+	if (try_open(test_segment(), (struct shmcoord_options){.flags = SHMCOORD_READ_ONLY}) ==
+	    -ENOENT)
 		return;
 
 	struct shmcoord *observer = open_segment(SHMCOORD_READ_ONLY);
@@ -78,8 +84,10 @@ static void kill_victim(bool completed)
 {
 	child_kill(tracer.child);
 	check_segment();
+	const int64_t start = now();
 	unblock_once();
 	scenario->after_death(completed);
+	slowest[KILL] = MAX(slowest[KILL], now() - start);
 	check_segment();
 }
 
@@ -97,8 +105,10 @@ static void stop_victim(void)
 	tracer_leave_stopped(&tracer);
 	require(!child_has_spoken(tracer.child));
 	check_segment();
+	const int64_t start = now();
 	unblock_once();
 	run_stage(scenario->while_stopped);
+	slowest[STOP] = MAX(slowest[STOP], now() - start);
 	check_segment();
 	finish_victim();
 }
@@ -198,6 +208,7 @@ void crash_test(const struct scenario *chosen)
 
 	need_tracing();
 	scenario = chosen;
+	slowest[KILL] = slowest[STOP] = 0;
 	set_context("in the survey");
 	begin_trial();
 	const size_t count = step_through(POINTS_MAX, points);
@@ -209,8 +220,10 @@ void crash_test(const struct scenario *chosen)
 		kills += run_trial(i, count, KILL);
 		stops += run_trial(i, count, STOP);
 	}
-	print_message("%zu steps, %zu points: %zu kills, %zu stops\n", surveyed, count, kills,
-		      stops);
+	print_message(
+		"%zu steps, %zu points: %zu kills (slowest %.0f ms), %zu stops (slowest %.0f ms)\n",
+		surveyed, count, kills, (double)slowest[KILL] / 1e6, stops,
+		(double)slowest[STOP] / 1e6);
 	require(kills > 0 && stops > 0);
 }
 

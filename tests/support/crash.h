@@ -25,6 +25,7 @@ struct scenario {
 	 * victim first sleeps on a futex, or else once it is stopped or killed.
 	 */
 	void (*unblock)(void);
+	unsigned sleeps_to_skip;     /* before that, to reach the later stages of a long wait */
 	void (*while_stopped)(void); /* test: others must go on */
 	void (*finished)(void);      /* test: the victim was resumed, is done and still lives */
 	/* Test: all or nothing happened (all, if `completed`), and nothing leaks. */

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 #include "fixture.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <signal.h>
@@ -126,6 +127,35 @@ const char *test_file(const char *name)
 	return path;
 }
 
+void write_file(const char *path, const void *data, size_t size)
+{
+	const int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	require(file >= 0);
+	require_equal(write(file, data, size), size);
+	require_ok(close(file));
+}
+
+size_t file_size(const char *path)
+{
+	struct stat status;
+
+	require_ok(stat(path, &status));
+	return (size_t)status.st_size;
+}
+
+char *read_file(const char *path)
+{
+	const size_t size = file_size(path);
+	char *data = test_memory(size + 1);
+	const int file = open(path, O_RDONLY | O_CLOEXEC);
+
+	require(file >= 0);
+	require_equal(read(file, data, size), size);
+	require_ok(close(file));
+	return data;
+}
+
 void *test_memory(size_t size)
 {
 	void *memory = calloc(1, size);
@@ -167,6 +197,17 @@ struct shmcoord *open_segment_at(const char *path, struct shmcoord_options optio
 	require_ok(shmcoord_open(path, &options, &segment));
 	defer(close_segment, segment);
 	return segment;
+}
+
+int try_open(const char *path, struct shmcoord_options options)
+{
+	struct shmcoord *segment = NULL;
+
+	options.size = sizeof(options);
+	const int result = shmcoord_open(path, &options, &segment);
+	if (result == 0)
+		shmcoord_close(segment);
+	return result;
 }
 
 struct shmcoord *open_segment(uint64_t flags)

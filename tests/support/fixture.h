@@ -24,6 +24,10 @@ const char *test_directory(void);
 const char *test_segment(void);
 /* The path of another file there. */
 const char *test_file(const char *name);
+void write_file(const char *path, const void *data, size_t size);
+size_t file_size(const char *path);
+/* The file's bytes and a NUL, in test_memory(). */
+char *read_file(const char *path);
 
 /* Calls undo(thing) when the test ends, pass or fail, latest first. Never in a child. */
 void defer(void (*undo)(void *thing), void *thing);
@@ -40,6 +44,9 @@ struct shmcoord_sem *make_sem(struct shmcoord *segment, const char *name, int32_
 struct shmcoord_mutex *open_mutex(struct shmcoord *segment, const char *name);
 struct shmcoord_snapshot *inspect(struct shmcoord *segment, const char *name);
 const struct shmcoord_object_info *inspect_object(struct shmcoord *segment, const char *name);
+
+/* shmcoord_open(), closing the handle at once if there is one. */
+int try_open(const char *path, struct shmcoord_options options);
 
 /* shmcoord_check() finds no fault. */
 void require_sound(struct shmcoord *segment);

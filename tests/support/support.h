@@ -15,6 +15,7 @@
 #include "child.h"
 #include "crash.h"
 #include "fixture.h"
+#include "gate.h"
 #include "random.h"
 #include "require.h"
 

@@ -40,6 +40,16 @@ struct code_search {
 /* The code that is stepped: this program's and the library's. */
 static struct code_search own_code[2];
 
+#ifdef __x86_64__
+/* A lazily bound call is made by the dynamic linker, which is foreign, and would not be stepped. */
+__attribute__((constructor)) static void restart_with_symbols_bound(int count, char **arguments)
+{
+	(void)count;
+	if (!getenv("LD_BIND_NOW") && setenv("LD_BIND_NOW", "1", 1) == 0)
+		execv("/proc/self/exe", arguments);
+}
+#endif
+
 static int find_code(struct dl_phdr_info *object, size_t size, void *argument)
 {
 	struct code_search *search = argument;
@@ -150,6 +160,10 @@ static void announce_sleep(struct tracer *tracer)
 {
 	void (*on_sleep)(void) = tracer->on_sleep;
 
+	if (tracer->sleeps_to_skip > 0) {
+		tracer->sleeps_to_skip--;
+		return;
+	}
 	tracer->on_sleep = NULL;
 	await(process_state(tracer->child->pid) != 'R');
 	on_sleep();
@@ -187,18 +201,15 @@ bool tracer_run_to(struct tracer *tracer, uintptr_t pc, size_t arrivals)
 	return tracer->pc != tracer->end;
 }
 
-/* On top of the stack, or under the two words that lazy binding pushes. */
+/* At the first instruction of a function. */
 static uintptr_t return_address(const struct tracer *tracer)
 {
 	const uintptr_t stack = peek(tracer, PTRACE_PEEKUSER, USER_OFFSET(regs.rsp));
+	const uintptr_t address = peek(tracer, PTRACE_PEEKDATA, stack);
 
-	for (size_t depth = 0; depth < 3; depth++) {
-		const uintptr_t word = peek(tracer, PTRACE_PEEKDATA, stack + depth * sizeof(word));
-
-		if (is_own_code(word))
-			return word;
-	}
-	fail_now("the traced child left for %#lx with no way back", tracer->pc);
+	if (!is_own_code(address))
+		fail_now("the traced child left for %#lx with no way back", tracer->pc);
+	return address;
 }
 
 void tracer_begin(struct tracer *tracer, struct child *child, void (*function)(void))

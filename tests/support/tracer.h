@@ -10,10 +10,11 @@
 
 struct tracer {
 	struct child *child;
-	uintptr_t pc;           /* where it stands */
-	uintptr_t end;          /* the function's return address */
-	bool made_call;         /* the last move included a system call */
-	void (*on_sleep)(void); /* called once, when it first sleeps on a shared futex */
+	uintptr_t pc;            /* where it stands */
+	uintptr_t end;           /* the function's return address */
+	bool made_call;          /* the last move included a system call */
+	void (*on_sleep)(void);  /* called once, when it first sleeps on a shared futex */
+	unsigned sleeps_to_skip; /* before that */
 };
 
 /* Skips the test, with the reason, where tracing cannot work. */
