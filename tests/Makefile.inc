@@ -6,6 +6,10 @@
 C_TESTS =
 
 include tests/support/Makefile.inc
+include tests/segment/Makefile.inc
+include tests/waiting/Makefile.inc
+include tests/sem/Makefile.inc
+include tests/mutex/Makefile.inc
 include tests/tool/Makefile.inc
 
 if HAVE_CMOCKA

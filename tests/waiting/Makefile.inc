@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: MIT
+C_TESTS += \
+	tests/waiting/crash \
+	tests/waiting/death \
+	tests/waiting/fairness \
+	tests/waiting/threads
+THREADED_TESTS += tests/waiting/threads
+EMULATED_TESTS += tests/waiting/threads
