@@ -70,6 +70,9 @@ libshmcoord_la_SOURCES += \
 
 libshmcoord_la_SOURCES += \
 	lib/objects/checker.c \
+	lib/objects/codec.c \
+	lib/objects/codec.h \
+	lib/objects/transfer.h \
 	lib/objects/directory.c \
 	lib/objects/directory.h \
 	lib/objects/handle.c \
@@ -105,7 +108,8 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/sem/permit.c \
 	lib/primitives/sem/permits.c \
 	lib/primitives/sem/permits.h \
-	lib/primitives/sem/sem.c
+	lib/primitives/sem/sem.c \
+	lib/primitives/sem/transfer.c
 
 libshmcoord_la_SOURCES += \
 	lib/primitives/mutex/mutex.c \

@@ -51,8 +51,8 @@ void sc_check_queue(struct sc_checker *checker, const struct sc_queue *queue)
 		sc_fault(checker, "the front of a queue is no waiter");
 	if (sc_gate_front(gate) == 0 && (gate & (SC_GATE_CLOSED | SC_GATE_ARMED | SC_GATE_DOZING)))
 		sc_fault(checker, "a queue is reserved for nobody");
-	if ((gate & SC_GATE_DELETED) && !sc_destroyed(checker->segment))
-		sc_fault(checker, "a queue is closed for good, though nothing was deleted");
+	if ((gate & SC_GATE_DELETED) && !checker->subject && !sc_destroyed(checker->segment))
+		sc_fault(checker, "the structure latch is closed for good");
 }
 
 void sc_check_latch(struct sc_checker *checker, const struct sc_ref *ref,

@@ -163,6 +163,12 @@ int sc_directory_link(struct shmcoord *segment, const char *name, uint32_t objec
 	return 0;
 }
 
+bool sc_directory_find_rival(struct shmcoord *segment, uint32_t cell, struct sc_ref *out)
+{
+	const struct sc_name *entry = cell_at(segment, cell);
+	return entry && walk(segment, entry->text, sc_peek(&entry->hash), out) == 0;
+}
+
 // The word that points at a cell in the chain for its hash, or NULL.
 static _Atomic uint32_t *link_to(struct shmcoord *segment, uint32_t cell,
 				 const struct sc_name *entry)

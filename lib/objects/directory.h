@@ -34,6 +34,9 @@ bool sc_directory_accounts_for(struct shmcoord *segment, uint32_t live);
 // Puts a new cell at the head of its chain. It does not count yet.
 int sc_directory_link(struct shmcoord *segment, const char *name, uint32_t object, uint32_t *cell);
 
+// Finds the object that has the name in a cell that does not count yet.
+bool sc_directory_find_rival(struct shmcoord *segment, uint32_t cell, struct sc_ref *out);
+
 // Frees a cell that no longer counts.
 void sc_directory_unlink(struct shmcoord *segment, uint32_t cell);
 

@@ -25,7 +25,9 @@ int sc_object_find(struct shmcoord *segment, const char *name, struct sc_ref *ou
 	if (sc_destroyed(segment))
 		return sc_fail_destroyed();
 	result = sc_directory_find(segment, name, out);
-	if (result == -ENOENT)
+	// One whose time is up is gone, whether or not anyone has deleted it yet.
+	int64_t expires_at = result == 0 ? atomic_load(&out->object->expires_at) : SC_NEVER;
+	if (result == -ENOENT || (expires_at != SC_NEVER && expires_at <= sc_now(segment)))
 		return sc_fail(ENOENT, "there is no object named \"%s\" in %s", name,
 			       segment->path);
 	return result;
@@ -42,6 +44,8 @@ static int find_and_pin(struct shmcoord *segment, const char *name, enum shmcoor
 		return sc_fail(EEXIST, "\"%s\" is a %s, not a %s; use another name", name,
 			       shmcoord_kind_name((enum shmcoord_kind)sc_object_kind(out->state)),
 			       shmcoord_kind_name(kind));
+	if (sc_queue_deleted(sc_object_queue(out)) && sc_ref_current(out))
+		return sc_destroyed(segment) ? sc_fail_destroyed() : sc_fail_moving(name);
 	result = sc_read_only(segment) ? 0 : sc_pin(out);
 	return result == -EIDRM ? -EAGAIN : result;
 }
@@ -55,9 +59,6 @@ static int create(struct shmcoord *segment, const char *name, const struct sc_re
 	result = find_and_pin(segment, name, recipe->kind, out);
 	if (result == -ENOENT)
 		result = sc_object_create(segment, name, recipe, out);
-	// A destroyer sets the flag and then visits the objects, so one of us does this.
-	if (result == 0 && sc_destroyed(segment))
-		sc_object_condemn(out);
 	sc_structure_unlock(segment);
 	return result;
 }

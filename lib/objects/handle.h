@@ -67,6 +67,12 @@ SC_INLINE struct sc_request sc_handle_request(const struct sc_handle *handle,
 	};
 }
 
+#define sc_fail_moving(name)                                                                       \
+	sc_fail(EINPROGRESS,                                                                       \
+		"\"%s\" is being moved to another segment; if that was interrupted, run the same " \
+		"`shmcoord migrate` again to finish it",                                           \
+		name)
+
 // Finds an object of any kind without pinning it, and explains a failure.
 int sc_object_find(struct shmcoord *segment, const char *name, struct sc_ref *out);
 

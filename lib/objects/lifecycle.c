@@ -43,7 +43,8 @@ void sc_object_reclaim(const struct sc_ref *ref, const struct sc_death *gone)
 	uint64_t state = atomic_load(&ref->object->state);
 	if (sc_object_life(state) != SC_OBJECT_DELETED || sc_pinned(ref, gone))
 		return;
-	atomic_store(&ref->object->state, with_life(state, SC_OBJECT_FREE));
+	// With no incarnation, so that no repair takes it for a draft.
+	atomic_store(&ref->object->state, SC_OBJECT_FREE);
 	atomic_fetch_sub(&sc_catalogue(ref->segment)->deleted_count, 1);
 	free_memory(ref);
 }
@@ -92,9 +93,15 @@ static void repair(struct shmcoord *segment)
 {
 	struct sc_catalogue *catalogue = sc_catalogue(segment);
 	struct sc_ref ref;
+	uint64_t committed = atomic_load(&catalogue->publishing);
 	catalogue->free_objects = 0;
-	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_FREE, &cursor, &ref);)
-		list_as_free(&ref);
+	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_FREE, &cursor, &ref);) {
+		if (committed != 0 && sc_object_incarnation(ref.state) >= committed)
+			atomic_store(&ref.object->state, with_life(ref.state, SC_OBJECT_LIVE));
+		else
+			list_as_free(&ref);
+	}
+	atomic_store(&catalogue->publishing, 0);
 	uint32_t deleted = 0;
 	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_DELETED, &cursor, &ref); deleted++)
 		sc_object_condemn(&ref);
@@ -208,25 +215,8 @@ static uint64_t prepare(const struct sc_ref *ref, enum shmcoord_kind kind)
 	       SC_OBJECT_LIVE;
 }
 
-// The commit point of a creation and of a rename.
-static int give_name(const struct sc_ref *ref, const char *name, uint64_t *state)
-{
-	struct sc_ref replaced;
-	uint32_t cell = 0;
-	int found = sc_directory_find(ref->segment, name, &replaced);
-	int result = found == -EUCLEAN ? found
-				       : sc_directory_link(ref->segment, name, ref->index, &cell);
-	if (result < 0)
-		return result;
-	*state = with_name(*state, cell);
-	atomic_store(&ref->object->state, *state);
-	if (found == 0 && replaced.index != ref->index)
-		sc_object_delete(&replaced);
-	return 0;
-}
-
-int sc_object_create(struct shmcoord *segment, const char *name, const struct sc_recipe *recipe,
-		     struct sc_ref *out)
+int sc_object_draft(struct shmcoord *segment, const char *name, const struct sc_recipe *recipe,
+		    struct sc_ref *out)
 {
 	int result = take_record(segment, out);
 	if (result == -ENOSPC && make_room(segment))
@@ -240,22 +230,71 @@ int sc_object_create(struct shmcoord *segment, const char *name, const struct sc
 		return result;
 	}
 	out->state = prepare(out, recipe->kind);
+	uint32_t cell = 0;
 	result = recipe->init ? recipe->init(out, recipe->context) : 0;
 	if (result == 0)
-		result = give_name(out, name, &out->state);
-	if (result < 0) {
+		result = sc_directory_link(segment, name, out->index, &cell);
+	if (result != 0) {
 		(void)sc_unpin(out);
 		free_memory(out);
+		return result;
 	}
+	out->state = with_name(out->state, cell);
+	atomic_store(&out->object->state, with_life(out->state, SC_OBJECT_FREE));
+	return 0;
+}
+
+void sc_object_discard(const struct sc_ref *draft)
+{
+	sc_directory_unlink(draft->segment, sc_object_name_cell(draft->state));
+	(void)sc_unpin(draft);
+	free_memory(draft);
+}
+
+// Storing the state commits a name. Its cell is the newer, so it hides any other's.
+static void take_name(const struct sc_ref *ref, uint64_t state)
+{
+	struct sc_ref replaced;
+	bool replaces =
+		sc_directory_find_rival(ref->segment, sc_object_name_cell(state), &replaced);
+	atomic_store(&ref->object->state, state);
+	if (replaces && replaced.index != ref->index)
+		sc_object_delete(&replaced);
+}
+
+void sc_object_publish(struct sc_ref drafts[], size_t count)
+{
+	if (count == 0)
+		return;
+	struct sc_catalogue *catalogue = sc_catalogue(drafts[0].segment);
+	// The commit point: from here on, a repair publishes the rest.
+	atomic_store(&catalogue->publishing, sc_object_incarnation(drafts[0].state));
+	for (size_t i = 0; i < count; i++) {
+		take_name(&drafts[i], drafts[i].state);
+		// A destroyer sets the flag and then visits the objects, so one of us does this.
+		if (sc_destroyed(drafts[i].segment))
+			sc_object_condemn(&drafts[i]);
+	}
+	atomic_store(&catalogue->publishing, 0);
+}
+
+int sc_object_create(struct shmcoord *segment, const char *name, const struct sc_recipe *recipe,
+		     struct sc_ref *out)
+{
+	int result = sc_object_draft(segment, name, recipe, out);
+	if (result == 0)
+		sc_object_publish(out, 1);
 	return result;
 }
 
 int sc_object_rename(const struct sc_ref *ref, const char *name)
 {
 	uint64_t state = atomic_load(&ref->object->state);
-	uint32_t old_cell = sc_object_name_cell(state);
-	int result = give_name(ref, name, &state);
-	if (result == 0)
-		sc_directory_unlink(ref->segment, old_cell);
-	return result;
+	uint32_t cell = 0;
+	int result = sc_directory_link(ref->segment, name, ref->index, &cell);
+	if (result < 0)
+		return result;
+	take_name(ref, with_name(state, cell));
+	sc_directory_unlink(ref->segment, sc_object_name_cell(state));
+	return 0;
 }

@@ -24,6 +24,13 @@ struct sc_recipe {
 int sc_object_create(struct shmcoord *segment, const char *name, const struct sc_recipe *recipe,
 		     struct sc_ref *out);
 
+// The same in steps. A draft is pinned, and nobody else can find it. All the drafts that
+// exist must then be published together, which a kill cannot divide, or discarded.
+int sc_object_draft(struct shmcoord *segment, const char *name, const struct sc_recipe *recipe,
+		    struct sc_ref *out);
+void sc_object_publish(struct sc_ref drafts[], size_t count);
+void sc_object_discard(const struct sc_ref *draft);
+
 // Gives it an extent of zeroed memory, unless it has that one. It stores the address
 // in `out`, which may be NULL.
 int sc_object_grow(const struct sc_ref *ref, uint32_t which, uint64_t size, void **out);

@@ -8,8 +8,8 @@
 // The state word: life, kind, the name's cell in the directory, and an incarnation
 // that the segment never repeats. Storing it commits a creation, a rename or a deletion.
 enum sc_life {
-	SC_OBJECT_FREE,
-	SC_OBJECT_LIVE,
+	SC_OBJECT_FREE,    // or a draft
+	SC_OBJECT_LIVE,    // with its queue condemned, it is part-way through a move
 	SC_OBJECT_DELETED, // its memory waits until nobody has it pinned
 };
 
@@ -49,6 +49,7 @@ struct sc_ref {
 
 struct sc_report;
 struct sc_checker;
+struct sc_transfer;
 
 struct sc_kind {
 	enum shmcoord_kind id;
@@ -62,6 +63,7 @@ struct sc_kind {
 	// These two only read, and the object is not pinned: it may even be reused under them.
 	int (*describe)(const struct sc_ref *ref, struct sc_report *report);
 	void (*check)(const struct sc_ref *ref, struct sc_checker *checker);
+	const struct sc_transfer *transfer;
 };
 
 static inline enum sc_life sc_object_life(uint64_t state)
@@ -108,6 +110,7 @@ struct sc_catalogue {
 	// rest is rebuilt from those.
 	struct sc_latch latch;
 	_Atomic uint64_t incarnations;
+	_Atomic uint64_t publishing;   // unless 0, drafts from this incarnation on are committed
 	_Atomic uint64_t unlinks;      // see objects/directory.c
 	_Atomic uint32_t object_count; // records ever used
 	_Atomic uint32_t name_count;

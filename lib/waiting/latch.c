@@ -14,6 +14,14 @@ int sc_latch_take(struct shmcoord *segment, struct sc_latch *latch)
 	return state.low & SC_LATCH_ABANDONED ? SHMCOORD_OWNER_DIED : 0;
 }
 
+int sc_latch_seize(struct shmcoord *segment, struct sc_latch *latch)
+{
+	uint32_t owner = sc_owner(sc_hold_read(&latch->hold));
+	if (owner != 0)
+		(void)sc_reap(segment, owner, SC_PROBE_ALL);
+	return sc_latch_take(segment, latch);
+}
+
 static struct sc_latch *latch_of(const struct sc_request *request)
 {
 	return SC_CONTAINER(request->queue, struct sc_latch, queue);

@@ -53,6 +53,9 @@ extern const struct sc_request_ops sc_latch_ops;
 // Takes it if it is free, past any queue and without burying anyone; else SC_BUSY.
 int sc_latch_take(struct shmcoord *segment, struct sc_latch *latch);
 
+// The same, but it buries a dead holder first.
+int sc_latch_seize(struct shmcoord *segment, struct sc_latch *latch);
+
 // For the library's own latches: waits, and on a timeout names the holder and
 // `what` it keeps from happening. Returns 0, SHMCOORD_OWNER_DIED or an error.
 int sc_latch_acquire(struct shmcoord *segment, struct sc_latch *latch, int64_t wait,

@@ -3,6 +3,7 @@
 
 #include "objects/notes.h"
 #include "objects/report.h"
+#include "objects/transfer.h"
 
 SC_INLINE struct sc_latch *latch_of(const struct sc_ref *ref)
 {
@@ -115,9 +116,62 @@ static void check(const struct sc_ref *ref, struct sc_checker *checker)
 	sc_check_latch(checker, ref, latch_of(ref));
 }
 
+// A seizer keeps the flag in the hold, where a holder's has none.
+static int save(const struct sc_ref *ref, struct sc_packer *packer)
+{
+	struct sc_state state = sc_hold_read(&latch_of(ref)->hold);
+	uint32_t life = sc_life_of(sc_life_word(ref->segment, sc_owner(state)));
+	bool dead = sc_owner(state) != 0 &&
+		    sc_participant_dead(ref->segment, sc_owner(state), life) &&
+		    atomic_load(&latch_of(ref)->hold.low) == state.low;
+	sc_put32(packer, dead || (state.low & SC_LATCH_ABANDONED));
+	return 0;
+}
+
+static int load(const struct sc_ref *ref, struct sc_unpacker *unpacker, bool moved)
+{
+	(void)moved;
+	uint32_t owner_died = sc_get32(unpacker);
+	atomic_store(&latch_of(ref)->hold.low, owner_died ? SC_LATCH_ABANDONED : 0);
+	return owner_died <= 1 ? 0 : sc_fail_malformed("a mutex has an unknown flag");
+}
+
+static int seize(const struct sc_ref *ref, bool force)
+{
+	struct sc_hold *hold = &latch_of(ref)->hold;
+	int result = sc_latch_seize(ref->segment, latch_of(ref));
+	if (result == SC_BUSY)
+		return force ? 0 : -EBUSY;
+	if (result == SHMCOORD_OWNER_DIED)
+		atomic_fetch_or(&hold->low, SC_LATCH_ABANDONED);
+	atomic_store(&hold->note, atomic_load(&hold->low));
+	return 0;
+}
+
+// The note tells our seizure from a hold of our own that `force` passed over.
+static void let_go(const struct sc_ref *ref)
+{
+	struct sc_latch *latch = latch_of(ref);
+	struct sc_state state = sc_hold_read(&latch->hold);
+	if (sc_owner(state) != sc_self(ref->segment) || atomic_load(&latch->hold.note) != state.low)
+		return;
+	if (state.low & SC_LATCH_ABANDONED)
+		sc_latch_abandon(ref->segment, latch);
+	else
+		sc_latch_release(ref->segment, latch);
+}
+
+static int64_t used_at(const struct sc_ref *ref)
+{
+	return sc_peek(&latch_of(ref)->queue.timed_at);
+}
+
+static const struct sc_transfer transfer = {save, load, seize, let_go, used_at};
+
 const struct sc_kind sc_mutex_kind = {
 	.id = SHMCOORD_KIND_MUTEX,
 	.sweep = sweep,
 	.describe = describe,
 	.check = check,
+	.transfer = &transfer,
 };

@@ -74,7 +74,7 @@ static int claim(struct attempt *attempt)
 {
 	struct sc_permits *permits = attempt->batch.permits;
 	uint32_t count = attempt->request->request.count;
-	uint32_t slots = sc_limit_slots(attempt->limit);
+	uint32_t slots = sc_limit_open_slots(attempt->limit);
 	// A small table gives its lowest slots, in order.
 	uint32_t start = slots > SC_SMALL_TABLE ? SC_MIN(sc_peek(&permits->hint), slots) : 0;
 	int result = claim_range(attempt, start, slots);

@@ -105,7 +105,13 @@ int sc_permits_survey(struct sc_permits *permits, struct sc_survey *survey)
 {
 	struct sc_sem *sem = permits->sem;
 	sc_batch_settle(permits);
-	uint32_t slots = sc_limit_slots(atomic_load(&sem->limit));
+	uint64_t limit = atomic_load(&sem->limit);
+	if (limit & SC_LIMIT_SEIZED) {
+		survey->suspects |= sc_reap(permits->ref->segment, atomic_load(&sem->seizer),
+					    survey->probe) == SC_SUSPECT;
+		limit = atomic_load(&sem->limit);
+	}
+	uint32_t slots = sc_limit_open_slots(limit);
 	int result = sc_permits_map(permits, slots);
 	if (result == 0 && needs_audit(sem, survey)) {
 		uint32_t held = 0;

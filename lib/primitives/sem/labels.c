@@ -155,11 +155,15 @@ static int write_bank(struct sc_permits *permits, struct sc_labels *labels, uint
 	return result;
 }
 
-static int set_labels(struct sc_permits *permits, uint32_t count, const char *const texts[])
+int sc_labels_set(struct sc_permits *permits, uint32_t count, const char *const texts[])
 {
 	void *labels = NULL;
-	int result =
-		sc_object_grow(permits->ref, SC_EXTENT_LABELS, sizeof(struct sc_labels), &labels);
+	int result = validate(count, texts);
+	if (result == 0)
+		result = sc_permits_grow(permits, count);
+	if (result == 0)
+		result = sc_object_grow(permits->ref, SC_EXTENT_LABELS, sizeof(struct sc_labels),
+					&labels);
 	while (result == 0) {
 		uint64_t limit = atomic_load(&permits->sem->limit);
 		result = write_bank(permits, labels, limit, count, texts);
@@ -172,16 +176,14 @@ static int set_labels(struct sc_permits *permits, uint32_t count, const char *co
 
 int shmcoord_sem_set_labels(struct shmcoord_sem *sem, uint32_t count, const char *const labels[])
 {
-	int result = validate(count, labels);
-	if (result == 0)
-		result = sc_sem_enter(sem);
-	if (result == 0)
-		result = sc_permits_provide(&sem->permits, count);
+	int result = sc_sem_enter(sem);
 	if (result == 0)
 		result = sc_structure_lock(sem->handle.ref.segment);
 	if (result < 0)
 		return result;
-	result = set_labels(&sem->permits, count, labels);
+	result = sc_sem_enter(sem);
+	if (result == 0)
+		result = sc_labels_set(&sem->permits, count, labels);
 	sc_structure_unlock(sem->handle.ref.segment);
 	return result;
 }

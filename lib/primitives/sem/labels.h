@@ -23,6 +23,9 @@ uint32_t sc_label_offered(const struct sc_labels *labels, uint64_t limit, uint32
 int sc_labels_assign(struct sc_batch *batch, uint64_t limit, uint32_t count,
 		     const struct shmcoord_id claims[]);
 
+// Checks and sets them, under the structure latch.
+int sc_labels_set(struct sc_permits *permits, uint32_t count, const char *const texts[]);
+
 // A holder's label, or its slot in decimal.
 void sc_label_text(const struct sc_permits *permits, uint32_t slot, struct sc_state state,
 		   char text[SHMCOORD_LABEL_SIZE]);

@@ -20,6 +20,38 @@ bool sc_limit_change(struct sc_permits *permits, uint64_t from, int32_t limit, u
 	return true;
 }
 
+bool sc_limit_unseize(const struct sc_permits *permits, const struct sc_death *death)
+{
+	struct sc_sem *sem = permits->sem;
+	for (;;) {
+		uint64_t limit = atomic_load(&sem->limit);
+		struct sc_state seizure = {.low = atomic_load(&sem->seizer) & SC_HOLD_OWNER};
+		if (!(limit & SC_LIMIT_SEIZED) ||
+		    !sc_hold_ends_with(permits->ref->segment, seizure, death))
+			return false;
+		if (sc_swap64(&sem->limit, limit, (limit & ~SC_LIMIT_SEIZED) + SC_LIMIT_CHANGE))
+			return true;
+	}
+}
+
+// Reads the limit word for a change. A seizer has the structure latch, so wait for that;
+// a seizure that outlasts it was a dead process's.
+static int read_unseized(struct shmcoord_sem *sem, uint64_t *limit)
+{
+	*limit = atomic_load(&sem->permits.sem->limit);
+	if (!(*limit & SC_LIMIT_SEIZED))
+		return 0;
+	int result = sc_structure_lock(sem->handle.ref.segment);
+	if (result < 0)
+		return result;
+	result = sc_sem_enter(sem);
+	if (result == 0 && sc_limit_unseize(&sem->permits, NULL))
+		sc_handle_wake(&sem->handle);
+	*limit = atomic_load(&sem->permits.sem->limit) & ~SC_LIMIT_SEIZED;
+	sc_structure_unlock(sem->handle.ref.segment);
+	return result;
+}
+
 static int provide(struct sc_permits *permits, int64_t limit)
 {
 	if (limit > SHMCOORD_PERMITS_MAX)
@@ -47,8 +79,8 @@ static int enter_with(struct shmcoord_sem *sem, int32_t permits)
 static int change(struct shmcoord_sem *sem, enum change how, int32_t amount)
 {
 	int result = enter_with(sem, how == ADD ? 0 : amount);
-	while (result == 0) {
-		uint64_t from = atomic_load(&sem->permits.sem->limit);
+	uint64_t from = 0;
+	while (result == 0 && (result = read_unseized(sem, &from)) == 0) {
 		if (how == TRY_SET && (from & SC_LIMIT_SET))
 			return sc_fail(EEXIST, "the limit has already been set, to %d",
 				       sc_limit_of(from));
@@ -76,7 +108,7 @@ int shmcoord_sem_add_permits(struct shmcoord_sem *sem, int32_t delta)
 	return change(sem, ADD, delta);
 }
 
-static int audit(struct sc_permits *permits, uint32_t *held)
+int sc_limit_count_held(struct sc_permits *permits, uint32_t *held)
 {
 	struct sc_survey survey = {
 		.now = sc_now(permits->ref->segment),
@@ -91,7 +123,7 @@ static int refuse_if_in_use(struct sc_permits *permits, uint64_t limit, int32_t 
 {
 	struct shmcoord *segment = permits->ref->segment;
 	uint32_t held = 0;
-	int result = audit(permits, &held);
+	int result = sc_limit_count_held(permits, &held);
 	if (result == 0 && held == 0 && sc_gate_front(atomic_load(&permits->sem->queue.gate)) != 0)
 		(void)sc_reap_all(segment, SC_PROBE_SUSPECTS);
 	if (result == 0 && (held > 0 || sc_gate_front(atomic_load(&permits->sem->queue.gate)) != 0))
@@ -120,8 +152,8 @@ static int fence_idle(struct sc_permits *permits, uint64_t *limit, int32_t sugge
 int shmcoord_sem_suggest_permits(struct shmcoord_sem *sem, int32_t permits)
 {
 	int result = enter_with(sem, permits);
-	while (result >= 0) {
-		uint64_t from = atomic_load(&sem->permits.sem->limit);
+	uint64_t from = 0;
+	while (result >= 0 && (result = read_unseized(sem, &from)) == 0) {
 		bool suggested = (from & SC_LIMIT_SUGGESTED) != 0;
 		if ((from & SC_LIMIT_SET) ||
 		    (suggested && (permits == 0 || permits == sc_limit_of(from))))
@@ -170,7 +202,7 @@ int shmcoord_sem_held(struct shmcoord_sem *sem, int32_t *out)
 		return result;
 	uint32_t held = 0;
 	result = sc_read_only(sem->handle.ref.segment) ? count_by_looking(&sem->handle.ref, &held)
-						       : audit(&sem->permits, &held);
+						       : sc_limit_count_held(&sem->permits, &held);
 	*out = (int32_t)held;
 	return result < 0 ? result : sc_sem_look(sem, out);
 }

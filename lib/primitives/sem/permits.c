@@ -53,7 +53,7 @@ int sc_permits_reach(struct sc_permits *permits, uint32_t *reach)
 	return result;
 }
 
-static int grow(struct sc_permits *permits, uint32_t count)
+int sc_permits_grow(struct sc_permits *permits, uint32_t count)
 {
 	// The largest first: if that does not fit, little has been taken.
 	int result = 0;
@@ -81,7 +81,7 @@ int sc_permits_provide(struct sc_permits *permits, uint32_t count)
 	int result = sc_structure_lock(permits->ref->segment);
 	if (result < 0)
 		return result;
-	result = grow(permits, count);
+	result = sc_permits_grow(permits, count);
 	sc_structure_unlock(permits->ref->segment);
 	return result;
 }

@@ -22,8 +22,9 @@
 #define SC_LIMIT_RECOUNT (UINT64_C(1) << 34) // always, while the limit is negative
 #define SC_LIMIT_LABELLED (UINT64_C(1) << 35)
 #define SC_LIMIT_LABEL_BANK (UINT64_C(1) << 36)
-#define SC_LIMIT_CHANGE (UINT64_C(1) << 37)
-#define SC_LIMIT_NEEDS_BATCH (SC_LIMIT_RECOUNT | SC_LIMIT_LABELLED)
+#define SC_LIMIT_SEIZED (UINT64_C(1) << 37) // by `seizer`, who is deleting or moving it
+#define SC_LIMIT_CHANGE (UINT64_C(1) << 38)
+#define SC_LIMIT_NEEDS_BATCH (SC_LIMIT_RECOUNT | SC_LIMIT_LABELLED | SC_LIMIT_SEIZED)
 
 // The first slots are in the record. The rest are in tiers, which are the extents
 // from 0: the first has the slots below SC_SMALL_TABLE, and each other doubles the table.
@@ -41,6 +42,7 @@ struct sc_sem {
 	struct sc_queue queue;
 	_Atomic uint64_t limit;
 	_Atomic uint32_t reach; // no slot from here on was ever taken
+	_Atomic uint32_t seizer;
 	_Atomic int64_t audited_at;
 	struct sc_hold batch;
 	struct sc_hold holds[SC_INLINE_SLOTS];
@@ -66,6 +68,7 @@ struct shmcoord_sem {
 };
 
 extern const struct sc_kind sc_sem_kind;
+extern const struct sc_transfer sc_sem_transfer;
 
 SC_INLINE int sc_sem_enter(struct shmcoord_sem *sem)
 {
@@ -86,6 +89,12 @@ SC_INLINE int32_t sc_limit_of(uint64_t word)
 SC_INLINE uint32_t sc_limit_slots(uint64_t word)
 {
 	return (uint32_t)SC_MAX(sc_limit_of(word), 0);
+}
+
+// The same, but none while it is seized.
+SC_INLINE uint32_t sc_limit_open_slots(uint64_t word)
+{
+	return word & SC_LIMIT_SEIZED ? 0 : sc_limit_slots(word);
 }
 
 static inline uint32_t sc_tier_first(uint32_t tier)
@@ -167,6 +176,9 @@ int sc_permits_reach(struct sc_permits *permits, uint32_t *reach);
 
 // Makes the table at least `count` slots long. It takes the structure latch if it must grow.
 int sc_permits_provide(struct sc_permits *permits, uint32_t count);
+
+// The same, under that latch.
+int sc_permits_grow(struct sc_permits *permits, uint32_t count);
 
 // The first free slot from `from` on, or `end`, which must be mapped.
 uint32_t sc_permits_find_free(const struct sc_permits *permits, uint32_t from, uint32_t end);

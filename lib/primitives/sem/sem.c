@@ -2,6 +2,7 @@
 // The semaphore as a kind of object.
 #include "objects/report.h"
 #include "primitives/sem/labels.h"
+#include "primitives/sem/limit.h"
 
 #include <string.h>
 
@@ -51,7 +52,7 @@ static void sweep(const struct sc_ref *ref, const struct sc_death *death)
 	sc_batch_sweep(&permits, death);
 	uint32_t reach = 0;
 	(void)sc_permits_reach(&permits, &reach);
-	bool freed = false;
+	bool freed = sc_limit_unseize(&permits, death);
 	for (uint32_t slot = 0; slot < reach; slot++)
 		freed |= sweep_slot(&permits, slot, death);
 	sc_queue_mend(ref->segment, &permits.sem->queue, death, freed);
@@ -163,4 +164,5 @@ const struct sc_kind sc_sem_kind = {
 	.expire = expire,
 	.describe = describe,
 	.check = check,
+	.transfer = &sc_sem_transfer,
 };
