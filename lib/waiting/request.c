@@ -172,7 +172,7 @@ static int look_from_behind(struct sc_request *request, struct sc_member front, 
 	struct shmcoord *segment = request->segment;
 	bool deputy = sc_queue_volunteer(segment, request->queue, front, request->member, now);
 	bool alert = now < request->alert_until;
-	int64_t due = alert ? request->alert_until : next_period(now, FOLLOW_UP);
+	int64_t due = request->due;
 	if (deputy) {
 		struct sc_survey found;
 		int result = survey(request, &found, request->count, SC_PROBE_MARKED, now);
@@ -216,7 +216,8 @@ int sc_request_look(struct sc_request *request)
 		result = look_as_front(request, now);
 	} else {
 		request->front_since = 0;
-		request->due = next_period(now, FOLLOW_UP);
+		request->due = now < request->alert_until ? request->alert_until
+							  : next_period(now, FOLLOW_UP);
 		result = aside || !front.waiter ? SC_BUSY : look_from_behind(request, front, now);
 	}
 	if (result != SC_BUSY)

@@ -10,6 +10,9 @@ bool sc_limit_change(struct sc_permits *permits, uint64_t from, int32_t limit, u
 	bool recount = limit < sc_limit_of(from) || limit < 0 || (from & SC_LIMIT_RECOUNT);
 	uint64_t to = ((from | (SC_LIMIT_CHANGE - 1)) + 1) | (uint32_t)limit | flags |
 		      (recount ? SC_LIMIT_RECOUNT : 0);
+	// Alert the waiters first, in case we are stopped before we can wake them.
+	if (limit > sc_limit_of(from))
+		sc_queue_wake_all(permits->ref->segment, &permits->sem->queue);
 	if (!sc_swap64(&permits->sem->limit, from, to))
 		return false;
 	// A batch that read the old limit must not commit after we return.
