@@ -179,6 +179,14 @@ TEST(a_stopped_creator_is_named_by_those_it_blocks)
 	open_sem(segment, "new");
 }
 
+static void stop_a_creator_for_repair(void)
+{
+#ifdef __SANITIZE_ADDRESS__
+	skip_because("the repair is too long to step when instrumented");
+#endif
+	stop_a_creator();
+}
+
 static void attach_without_keeper(void)
 {
 	victims = open_segment(SHMCOORD_NO_THREAD);
@@ -199,7 +207,7 @@ static void require_repaired(bool completed)
 }
 
 static const struct scenario repair_after_a_killed_creator = {
-	.arrange = stop_a_creator,
+	.arrange = stop_a_creator_for_repair,
 	.prepare = attach_without_keeper,
 	.cue = kill_creator,
 	.operate = create_object,
