@@ -7,6 +7,25 @@ shmcoord_LDFLAGS = -static
 shmcoord_LDADD = libshmcoord.la $(JANSSON_LIBS)
 
 shmcoord_SOURCES = tools/main.c tools/commands.def
-shmcoord_SOURCES += tools/cli/cli.h tools/cli/command.h tools/cli/command.c tools/cli/help.c
-shmcoord_SOURCES += tools/cli/json.c tools/cli/message.c tools/cli/output.c tools/cli/parse.c
-shmcoord_SOURCES += tools/cli/measure.h tools/cli/measure.c tools/cli/table.c tools/cli/text.c
+
+shmcoord_SOURCES += tools/cli/cli.h tools/cli/command.c tools/cli/command.h tools/cli/deadline.c
+shmcoord_SOURCES += tools/cli/deadline.h tools/cli/help.c tools/cli/json.c tools/cli/measure.c
+shmcoord_SOURCES += tools/cli/measure.h tools/cli/message.c tools/cli/output.c tools/cli/parse.c
+shmcoord_SOURCES += tools/cli/segment.c tools/cli/table.c tools/cli/text.c
+
+shmcoord_SOURCES += tools/jobs/companion.c tools/jobs/companion.h tools/jobs/ledger.c
+shmcoord_SOURCES += tools/jobs/ledger.h
+
+shmcoord_SOURCES += tools/status/holds.c tools/status/kinds.c tools/status/mutex.c
+shmcoord_SOURCES += tools/status/process.c tools/status/sem.c tools/status/snapshot.c
+shmcoord_SOURCES += tools/status/status.h
+
+shmcoord_SOURCES += tools/run/background.c tools/run/guardian.c tools/run/guardian.h
+shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_mutex.c tools/run/hold_sem.c
+shmcoord_SOURCES += tools/run/lookout.c tools/run/nesting.c tools/run/nesting.h tools/run/obtain.c
+shmcoord_SOURCES += tools/run/obtain.h tools/run/offspring.c tools/run/offspring.h
+shmcoord_SOURCES += tools/run/supervise.c tools/run/supervise.h
+
+shmcoord_SOURCES += tools/commands/check.c tools/commands/create.c tools/commands/destroy.c
+shmcoord_SOURCES += tools/commands/run.c tools/commands/sem.c tools/commands/status.c
+shmcoord_SOURCES += tools/commands/wait.c

@@ -48,5 +48,6 @@ int main(int argc, char **argv)
 	int status = command_dispatch(&shmcoord_command, argc, argv);
 	int output_status = output_flush();
 
+	segment_close();
 	return status != STATUS_DONE ? status : output_status;
 }

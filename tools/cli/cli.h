@@ -54,6 +54,8 @@ int segment_open(unsigned flags, struct shmcoord **out);
 /* The same, but it reports nothing and returns the library's result. */
 int segment_try_open(const struct shmcoord_options *options, struct shmcoord **out);
 void segment_close(void);
+/* segment_open(), then shmcoord_inspect(). Returns an exit status. */
+int snapshot_take(unsigned flags, const char *name, struct shmcoord_snapshot **out);
 
 /*
  * parse.c: values as people type them. Each returns STATUS_DONE, or reports a
@@ -69,12 +71,14 @@ int parse_id(const char *text, struct shmcoord_id *out);
 
 /* A short value, returned whole so that it can be an argument: duration_text(t).text */
 struct short_text {
-	char text[48];
+	char text[SHMCOORD_LABEL_SIZE];
 };
 
+__attribute__((format(printf, 1, 2))) struct short_text short_text(const char *format, ...);
 struct short_text duration_text(int64_t nanoseconds); /* "250ms", "1h30m", "forever" */
 struct short_text size_text(uint64_t bytes);          /* "64 KiB" */
 struct short_text id_text(const struct shmcoord_id *id);
+struct short_text slot_text(const struct shmcoord_holder_info *holder); /* label or number */
 struct short_text user_text(uint32_t uid); /* its name, or else its number */
 struct short_text group_text(uint32_t gid);
 

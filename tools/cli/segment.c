@@ -35,6 +35,14 @@ void segment_close(void)
 	opened = NULL;
 }
 
+int snapshot_take(unsigned flags, const char *name, struct shmcoord_snapshot **out)
+{
+	struct shmcoord *segment = NULL;
+	int status = segment_open(flags, &segment);
+
+	return status ? status : status_of(shmcoord_inspect(segment, name, out));
+}
+
 int parse_id(const char *text, struct shmcoord_id *out)
 {
 	if (shmcoord_id_parse(text, out) < 0)

@@ -13,7 +13,7 @@
 #define ESCAPE_LENGTH 4 /* \xNN */
 #define SHELL_PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_"
 
-__attribute__((format(printf, 1, 2))) static struct short_text short_text(const char *format, ...)
+struct short_text short_text(const char *format, ...)
 {
 	struct short_text out;
 	va_list values;
@@ -63,6 +63,13 @@ struct short_text size_text(uint64_t bytes)
 	for (; amount >= 1024 && unit + 1 < COUNT_OF(units); unit++)
 		amount /= 1024;
 	return short_text("%.*g %s", amount < 100 ? 3 : 4, amount, units[unit]);
+}
+
+struct short_text slot_text(const struct shmcoord_holder_info *holder)
+{
+	if (holder->label)
+		return short_text("%s", holder->label);
+	return short_text("%" PRIu32, holder->slot);
 }
 
 struct short_text user_text(uint32_t uid)
