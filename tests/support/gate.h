@@ -30,6 +30,9 @@ extern enum gate_kind gate_kind;
 		text "/mutex", function, gate_setup_mutex, fixture_teardown, state                 \
 	}
 
+/* One entry, for the semaphore alone. */
+#define SEM_GATE_ENTRY(name) cmocka_unit_test_setup_teardown(name, gate_setup_sem, fixture_teardown)
+
 int gate_setup_sem(void **state);
 int gate_setup_mutex(void **state);
 

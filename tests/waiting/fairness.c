@@ -113,8 +113,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		GATE_ENTRY(sleepers_are_served_in_order_beside_a_busy_process),
 		GATE_ENTRY(a_sleeper_is_not_starved_by_a_busy_process),
-		cmocka_unit_test_setup_teardown(a_large_request_is_not_starved_by_small_ones,
-						gate_setup_sem, fixture_teardown),
+		SEM_GATE_ENTRY(a_large_request_is_not_starved_by_small_ones),
 	};
 
 	return RUN_TESTS(tests);
