@@ -116,6 +116,17 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/mutex/mutex.h
 
 libshmcoord_la_SOURCES += \
+	lib/primitives/lock/acquire.c \
+	lib/primitives/lock/acquire.h \
+	lib/primitives/lock/card.c \
+	lib/primitives/lock/card.h \
+	lib/primitives/lock/lock.c \
+	lib/primitives/lock/lock.h \
+	lib/primitives/lock/state.h \
+	lib/primitives/lock/token.c \
+	lib/primitives/lock/token.h
+
+libshmcoord_la_SOURCES += \
 	lib/services/check.c \
 	lib/services/destroy.c \
 	lib/services/inspect.c \

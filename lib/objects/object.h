@@ -119,6 +119,9 @@ struct sc_catalogue {
 	uint32_t free_objects; // the head of a list, as an index + 1
 	uint32_t free_names;
 	uint32_t lowest_free_page; // none is below this
+
+	// Not under the latch: see primitives/lock/state.h.
+	alignas(SC_CACHE_LINE) unsigned char locks_room[128];
 };
 
 static_assert(sizeof(struct sc_catalogue) <= sizeof(((struct sc_header *)0)->objects_room), "fits");

@@ -19,7 +19,7 @@
 // Tables grow by chunks, which never move and are never freed.
 #define SC_CHUNK_PAGES 4U
 #define SC_CHUNK_SIZE (SC_CHUNK_PAGES * SC_PAGE)
-#define SC_CHUNKS 8192U
+#define SC_CHUNKS 10240U
 
 #define SC_BUCKETS 16384U
 
@@ -70,7 +70,7 @@ struct sc_header {
 	uint64_t free_pages[];                             // see objects/heap.c
 };
 
-static_assert(sizeof(struct sc_header) == (size_t)34 * SC_PAGE, "the layout is the format");
+static_assert(sizeof(struct sc_header) == (size_t)36 * SC_PAGE, "the layout is the format");
 
 static inline uint32_t sc_pages_for(uint64_t bytes)
 {
@@ -102,5 +102,7 @@ struct sc_table {
 // Chunks 3461 to 4095 are unassigned.
 #define SC_TABLE_PINS                                                                              \
 	((struct sc_table){4096, 8, SHMCOORD_OBJECTS_MAX * (SHMCOORD_PARTICIPANTS_MAX / 32)})
+// Locker ids: one for each lock, and some for grants under way. It ends at chunk 9463.
+#define SC_TABLE_CARDS ((struct sc_table){8192, 280, SHMCOORD_OBJECTS_MAX + 8192})
 
 #endif

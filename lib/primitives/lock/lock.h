@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+// A TTL lock's handle, and what other parts of the library may ask of a lock.
+#ifndef SC_PRIMITIVES_LOCK_LOCK_H
+#define SC_PRIMITIVES_LOCK_LOCK_H
+
+#include "objects/handle.h"
+#include "primitives/lock/card.h"
+
+#include <string.h>
+
+struct shmcoord_lock {
+	struct sc_handle handle;
+	_Atomic int64_t default_wait;
+	uint64_t serial; // among this process's handles
+
+	// The id that NULL stands for. It is right while `id_tag` is the handle's tag, and
+	// threads that race to make it store the same words.
+	_Atomic uint64_t id_tag;
+	_Atomic uint32_t id_size;
+	_Atomic uint64_t id[SC_OWN_CARD_WORDS];
+};
+
+extern const struct sc_kind sc_lock_kind;
+
+#define sc_fail_ttl()                                                                              \
+	sc_fail_static(EINVAL, "a TTL must be longer than zero; SHMCOORD_FOREVER means none")
+
+// Returns 0 or -EINVAL.
+SC_INLINE int sc_locker_read(const char *text, struct sc_locker *out)
+{
+	size_t length = strnlen(text, SHMCOORD_LOCKER_SIZE);
+	if (sc_unlikely(length == 0))
+		return sc_fail_static(EINVAL, "the locker id is empty; give 1 to 255 bytes");
+	if (sc_unlikely(length > SHMCOORD_LOCKER_MAX))
+		return sc_fail_static(EINVAL, "the locker id is too long; give 1 to 255 bytes");
+	// Word by word, as a load of what was stored in pieces would stall.
+	size_t whole = length / 8;
+	for (size_t i = 0; i < whole; i++)
+		memcpy(&out->words[i], text + i * 8, 8);
+	uint64_t tail = 0;
+	for (size_t i = length; i > whole * 8; i--)
+		tail = tail << 8 | (unsigned char)text[i - 1];
+	out->words[whole] = tail;
+	out->size = (uint32_t)whole + 1;
+	return 0;
+}
+
+void sc_lock_make_id(struct shmcoord_lock *lock);
+
+// Begins a call for a locker: enters the handle, and reads the id.
+SC_INLINE int sc_lock_enter(struct shmcoord_lock *lock, const char *text, struct sc_locker *out)
+{
+	int result = lock ? sc_handle_enter(&lock->handle) : sc_null_argument();
+	if (sc_unlikely(result < 0))
+		return result;
+	if (text)
+		return sc_locker_read(text, out);
+	if (sc_unlikely(atomic_load(&lock->id_tag) != sc_peek(&lock->handle.tag)))
+		sc_lock_make_id(lock);
+	out->size = sc_peek(&lock->id_size);
+	for (uint32_t i = 0; i < out->size; i++)
+		out->words[i] = sc_peek(&lock->id[i]);
+	return 0;
+}
+
+// A lock's last grant, as it was at one moment.
+struct sc_grant {
+	struct sc_state state;
+	int64_t token; // 0 if there was none
+	char locker[SHMCOORD_LOCKER_SIZE];
+};
+
+// It only reads, and needs no pin. The grant may have ended: see sc_lock_live().
+int sc_lock_read(const struct sc_ref *ref, struct sc_grant *out);
+
+// Frees the lock if its TTL has passed, and records that once. Returns its state after.
+struct sc_state sc_lock_settle(const struct sc_ref *ref, int64_t now);
+
+// Settles it, and raises its queue's deadline.
+void sc_lock_expire(const struct sc_ref *ref, int64_t now);
+
+// Frees the lock if `token` is its live grant. Returns 0, -ESTALE or -EUCLEAN.
+int sc_lock_release_token(const struct sc_ref *ref, uint64_t token);
+
+#endif
