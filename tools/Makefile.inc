@@ -29,3 +29,5 @@ shmcoord_SOURCES += tools/run/supervise.c tools/run/supervise.h
 shmcoord_SOURCES += tools/commands/check.c tools/commands/create.c tools/commands/destroy.c
 shmcoord_SOURCES += tools/commands/run.c tools/commands/sem.c tools/commands/status.c
 shmcoord_SOURCES += tools/commands/wait.c
+
+dist_man_MANS += doc/man/shmcoord.1
