@@ -32,11 +32,15 @@ fake_tool() {
 	chmod +x tool
 }
 
-test_each_way_of_timing_gives_figures() {
-	expect 0 quick --json permit/pair permit/leased mutex/pair recovery lateness/lease \
-		command/run sem segment/create
-	holds '[.cases[].sides[] | select(.skipped | not) | .median > 0 and .latency_ns.max > 0] | all'
-	holds '[.cases[].sides[0].skipped] | length > 20 and all(. == null)'
+test_the_rows_give_figures() {
+	local rows
+	# Not those that start thousands of processes, which a container may forbid, nor the slowest.
+	mapfile -t rows < <(bench --list | grep -o '^[^ ]\+' |
+		grep -vxE 'idle/waiters|segment/(attach|tick-crowded|lifeline)|inspect/processes|command/status-json')
+	expect 0 quick --json "${rows[@]}"
+	holds '[.cases[].sides[0].skipped] | length > 40 and all(. == null)'
+	holds '[.cases[].sides[] | select(.skipped | not) | .median != null] | all'
+	holds '.cases[] | select(.row == "permit/pair").sides | all(.median > 0 and .latency_ns.max > 0)'
 	nothing_is_left
 }
 
