@@ -23,21 +23,24 @@ record() {
 	echo "$1 $2" >>"$CASES"
 }
 
-# verify NAME COMMAND...: a test case, which passes if COMMAND succeeds under `set -e`.
-verify() {
-	local name=$1 status
-	shift
+# attempt COMMAND...: runs it under `set -e`, which `if` and `||` would turn off, and sets STATUS.
+attempt() {
 	set +e
 	(
 		set -e
 		"$@"
 	)
-	status=$?
+	STATUS=$?
 	set -e
-	if ((status == 0)); then
-		record passed "$name"
+}
+
+# verify NAME COMMAND...: a test case, which passes if COMMAND succeeds.
+verify() {
+	attempt "${@:2}"
+	if ((STATUS == 0)); then
+		record passed "$1"
 	else
-		record failed "$name"
+		record failed "$1"
 	fi
 }
 
@@ -87,22 +90,17 @@ totals() {
 
 # A stage that breaks without a failed case counts as one, so that the total never hides it.
 run_stage() {
-	local name=$1 start=$SECONDS status verdict=ok cases=
+	local name=$1 TIMEFORMAT='%0R %0U %0S' elapsed user system verdict=ok cases=
 	CASES=$LOGS/$name.cases
-	set +e
-	(
-		set -e
-		"stage_$name"
-	) >"$LOGS/$name.log" 2>&1 </dev/null
-	status=$?
-	set -e
-	((status == 0)) || grep -q '^failed' "$CASES" || record failed "the stage itself"
+	{ time attempt "stage_$name" >"$LOGS/$name.log" 2>&1 </dev/null; } 2>"$LOGS/$name.time"
+	read -r elapsed user system <"$LOGS/$name.time"
+	((STATUS == 0)) || grep -q '^failed' "$CASES" || record failed "the stage itself"
 	if grep -q '^failed' "$CASES"; then
 		verdict=FAILED
 		tail -n 300 "$LOGS/$name.log"
 	fi
 	[[ ! -s $CASES ]] || cases="($(totals "$CASES"))"
-	printf '%-9s %-6s %4d s  %s\n' "$name" "$verdict" $((SECONDS - start)) "$cases"
+	printf '%-9s %-6s %4d s, %4d s of CPU  %s\n' "$name" "$verdict" "$elapsed" $((user + system)) "$cases"
 }
 
 run_lane() {

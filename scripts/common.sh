@@ -47,6 +47,13 @@ need_packages() {
 	quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || die "$advice"
 }
 
+# Debian's redis-server package adds only this link to redis-tools, and a service that we do not want.
+provide_redis_server() {
+	mkdir -p "$ROOT/build/bin"
+	ln -sf /usr/bin/redis-check-rdb "$ROOT/build/bin/redis-server"
+	PATH+=:$ROOT/build/bin
+}
+
 # The makefiles would do this themselves, but two build trees at once would race.
 generate_configure() {
 	[[ -x configure && -f Makefile.in && -z $(find . -path ./build -prune -o -newer Makefile.in \

@@ -47,9 +47,10 @@ run_tests() {
 	return "$status"
 }
 
-stage test front 'build libs peers test' 'the production build with -Werror, and every test'
+stage test front 'build libs peers bench test' 'the production build with -Werror, and every test'
 stage_test() {
 	configure_tree test --with-cmocka --enable-bench CFLAGS='-O2 -g -Werror'
+	provide_redis_server
 	run_tests test TESTS
 }
 
