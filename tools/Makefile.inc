@@ -21,7 +21,7 @@ shmcoord_SOURCES += tools/status/process.c tools/status/sem.c tools/status/snaps
 shmcoord_SOURCES += tools/status/status.h
 
 shmcoord_SOURCES += tools/run/background.c tools/run/guardian.c tools/run/guardian.h
-shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_mutex.c tools/run/hold_sem.c
+shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_lock.c tools/run/hold_mutex.c tools/run/hold_sem.c
 shmcoord_SOURCES += tools/run/lookout.c tools/run/nesting.c tools/run/nesting.h tools/run/obtain.c
 shmcoord_SOURCES += tools/run/obtain.h tools/run/offspring.c tools/run/offspring.h
 shmcoord_SOURCES += tools/run/supervise.c tools/run/supervise.h

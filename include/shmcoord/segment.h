@@ -52,6 +52,18 @@ int shmcoord_open(const char *segment, const struct shmcoord_options *options,
 		  struct shmcoord **out);
 
 /**
+ * Start the keeper thread of a handle that was opened without one.
+ *
+ * The handle is then as if SHMCOORD_NO_THREAD had not been given. A program that
+ * is usually done in a millisecond or two can so put off the thread until it
+ * has to stay. No other thread may be inside a call on the handle. If it has a
+ * keeper already, nothing happens.
+ *
+ * Returns 0, an error of attaching, or one of pthread_create(3).
+ */
+int shmcoord_start_thread(struct shmcoord *segment);
+
+/**
  * Close a segment, releasing all that the handle holds as a death would.
  *
  * No other thread may be inside a call on it. Object handles that are still
@@ -118,8 +130,8 @@ int shmcoord_set_command(struct shmcoord *segment, const char *command);
  *
  * While any process has the descriptor open, the death of the caller frees
  * nothing. Hand it to a child that does the guarded work. Leases, releases and
- * shmcoord_close() end holds as usual. The descriptor is read-only and
- * close-on-exec, and the caller closes it.
+ * shmcoord_close() end holds as usual; see shmcoord_sem_renew_for_holder(). The
+ * descriptor is read-only and close-on-exec, and the caller closes it.
  *
  * Returns the descriptor, or an error of open(2).
  */

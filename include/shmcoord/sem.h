@@ -148,6 +148,18 @@ int shmcoord_sem_acquire_many(struct shmcoord_sem *sem, uint32_t count, int64_t 
 int shmcoord_sem_renew(struct shmcoord_sem *sem, const struct shmcoord_id *id, int64_t lease);
 
 /**
+ * Renew a permit that another process holds.
+ *
+ * This is shmcoord_sem_renew() for a process that has the holder's lifeline, and
+ * must keep the permit from lapsing while it winds up a dead holder's work. The
+ * permit remains the holder's, and ends when the lifeline is closed.
+ *
+ * Returns 0, or an error of shmcoord_sem_renew() other than -EPERM.
+ */
+int shmcoord_sem_renew_for_holder(struct shmcoord_sem *sem, const struct shmcoord_id *id,
+				  int64_t lease);
+
+/**
  * Release a permit.
  *
  * Returns 0, or:

@@ -108,6 +108,19 @@ int shmcoord_open(const char *segment, const struct shmcoord_options *options,
 	return result;
 }
 
+int shmcoord_start_thread(struct shmcoord *segment)
+{
+	int result = sc_enter(segment);
+	if (result < 0 || !(segment->flags & SHMCOORD_NO_THREAD))
+		return result;
+	// The flag goes first, since the keeper reads it.
+	segment->flags &= ~SHMCOORD_NO_THREAD;
+	result = sc_keeper_start(segment);
+	if (result < 0)
+		segment->flags |= SHMCOORD_NO_THREAD;
+	return result;
+}
+
 void shmcoord_close(struct shmcoord *segment)
 {
 	if (!segment)

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "../support/support.h"
@@ -155,6 +156,51 @@ TEST(a_lifeline_keeps_a_dead_holders_holds)
 	struct child *orphan = kill_holder_with_orphan(true);
 	require_both_held();
 	child_kill(orphan);
+	require_both_freed();
+}
+
+TEST(a_permit_can_be_renewed_for_as_long_as_its_lifeline_lasts)
+{
+	int64_t left = 0;
+
+	attach(SHMCOORD_NO_THREAD);
+	struct child *orphan = kill_holder_with_orphan(true);
+	id = inspect_object(segment, "pool")->holders[0]->id;
+	require_equal(shmcoord_sem_renew(sem, &id, PATIENCE), -EPERM);
+	require_ok(shmcoord_sem_renew_for_holder(sem, &id, 2 * PATIENCE));
+	require_ok(shmcoord_sem_lease_left(sem, &id, &left));
+	require_range(left, PATIENCE, 2 * PATIENCE + DEADLINE_GRAIN);
+	child_kill(orphan);
+	require_both_freed();
+	require_equal(shmcoord_sem_renew_for_holder(sem, &id, PATIENCE), -ESTALE);
+}
+
+static size_t count_threads(void)
+{
+	struct stat tasks;
+
+	require_ok(stat("/proc/self/task", &tasks));
+	return tasks.st_nlink - 2;
+}
+
+static void start_thread_late(void *unused)
+{
+	(void)unused;
+	attach(SHMCOORD_NO_THREAD);
+	take_both();
+	const size_t threads = count_threads();
+	require_ok(shmcoord_start_thread(segment));
+	require_ok(shmcoord_start_thread(segment));
+	require_equal(count_threads(), threads + 1);
+	require_both_held();
+	shmcoord_close(segment);
+	await(count_threads() == threads);
+}
+
+TEST(a_keeper_can_be_started_late)
+{
+	child_run(start_thread_late, NULL);
+	attach(SHMCOORD_NO_THREAD);
 	require_both_freed();
 }
 
@@ -325,6 +371,8 @@ int main(void)
 		ENTRY(a_forked_childs_holds_are_its_own),
 		ENTRY(a_living_child_does_not_keep_its_dead_parents_holds),
 		ENTRY(a_lifeline_keeps_a_dead_holders_holds),
+		ENTRY(a_permit_can_be_renewed_for_as_long_as_its_lifeline_lasts),
+		ENTRY(a_keeper_can_be_started_late),
 		ENTRY(a_lifeline_does_not_outlast_a_close),
 		ENTRY(exec_ends_the_holds),
 		ENTRY(a_zombie_holds_nothing),

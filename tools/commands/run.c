@@ -9,12 +9,15 @@
 #include "run/supervise.h"
 
 #define DEFAULT_GRACE SHMCOORD_SEC(10)
+#define DEFAULT_TTL SHMCOORD_SEC(30)
 #define NOT_GIVEN (-1)
 
 static struct request request = {.wait = SHMCOORD_FOREVER, .grace = DEFAULT_GRACE};
 
 static struct {
 	bool mutex;
+	bool lock;
+	int64_t ttl;
 	bool existing;
 	bool verbose;
 	int64_t busy_status;
@@ -34,7 +37,11 @@ static const char *semaphore_option(void)
 
 static int complete_request(const struct arguments *arguments)
 {
-	if (chosen.mutex && semaphore_option())
+	if (chosen.mutex && chosen.lock)
+		return usage_error("NAME is either a --mutex or a --lock");
+	if (chosen.ttl && !chosen.lock)
+		return usage_error("--ttl applies only to --lock; a semaphore takes --lease");
+	if ((chosen.mutex || chosen.lock) && semaphore_option())
 		return usage_error("%s applies only to a semaphore", semaphore_option());
 	if (request.variable && (!*request.variable || strchr(request.variable, '=')))
 		return usage_error("--env: '%s' is not a variable's name", request.variable);
@@ -43,14 +50,24 @@ static int complete_request(const struct arguments *arguments)
 	request.open_flags = chosen.existing ? SHMCOORD_EXISTING : 0;
 	if (!request.count)
 		request.count = 1;
+	if (chosen.lock)
+		request.lease = chosen.ttl ? chosen.ttl : DEFAULT_TTL;
 	if (!request.lease)
 		request.lease = SHMCOORD_FOREVER;
 	return STATUS_DONE;
 }
 
+static const struct hold_kind *chosen_kind(void)
+{
+	if (chosen.lock)
+		return &lock_hold;
+	return chosen.mutex ? &mutex_hold : &sem_hold;
+}
+
 static int prepare(struct hold *hold, struct ledger_entry *entry)
 {
-	int status = segment_open(request.open_flags, &hold->segment);
+	/* A short job is over before a keeper thread would pay for itself. */
+	int status = segment_open(request.open_flags | SHMCOORD_NO_THREAD, &hold->segment);
 
 	if (status == STATUS_DONE)
 		status = status_of(shmcoord_set_command(hold->segment, hold->command));
@@ -91,7 +108,7 @@ static int run(const struct arguments *arguments)
 		return status;
 	struct hold hold = {
 		.request = &request,
-		.kind = chosen.mutex ? &mutex_hold : &sem_hold,
+		.kind = chosen_kind(),
 		.command = command_line_text(request.program),
 	};
 	struct outcome outcome = run_under(&hold, &entry);
@@ -123,6 +140,10 @@ static const struct command_option options[] = {
 		    "put the slots in VAR, as well as in SHMCOORD_SLOT"),
 	OPTION_FLAG("mutex", 0, &chosen.mutex,
 		    "NAME is a mutex; SHMCOORD_OWNER_DIED=1 tells CMD that a holder was killed"),
+	OPTION_FLAG("lock", 0, &chosen.lock,
+		    "NAME is a TTL lock; CMD gets its fencing token in SHMCOORD_TOKEN"),
+	OPTION_LEASE("ttl", 0, "D", &chosen.ttl,
+		     "the lock's time to live, prolonged while CMD runs (default: 30s)"),
 	OPTION_DURATION("grace", 0, "D", &request.grace,
 			"the time from TERM to KILL when the hold is lost (default: 10s)"),
 	OPTION_FLAG("bg", 0, &request.background, "return once queued; see 'shmcoord wait'"),

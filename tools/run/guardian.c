@@ -197,7 +197,9 @@ static void read_orders(struct guardian *guardian)
 		obey(guardian, &order);
 	if (received < 0) {
 		guardian->socket = -1;
-		guardian->renew_at = guardian->hold->kind->outlives_process ? 0 : SHMCOORD_FOREVER;
+		/* A command can be slow to die, or beyond our signals. */
+		if (hold_next_renewal(guardian->hold) != SHMCOORD_FOREVER)
+			guardian->renew_at = 0;
 		spare_daemons(guardian);
 		begin_ending(guardian, 0);
 	}
@@ -244,11 +246,9 @@ static void guard(struct guardian *guardian)
 	}
 }
 
-/* Does at once what would otherwise wait for a TTL, or for a waiter's next look. */
+/* Does at once what would otherwise wait for a waiter's next look. */
 static void end_orphaned_hold(struct hold *hold, int lifeline)
 {
-	if (hold->kind->outlives_process && !hold->loan_name)
-		hold_release(hold, true);
 	close(lifeline);
 	shmcoord_tick(hold->segment);
 	segment_close();

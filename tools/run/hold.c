@@ -14,7 +14,7 @@ struct short_text holder_key(enum shmcoord_kind kind, const struct shmcoord_hold
 {
 	if (kind == SHMCOORD_KIND_SEM)
 		return id_text(&holder->id);
-	if (holder->process)
+	if (kind == SHMCOORD_KIND_MUTEX && holder->process)
 		return short_text("%d", holder->process->pid);
 	return short_text("%" PRIu64, holder->token);
 }

@@ -38,7 +38,7 @@ struct hold {
 	struct shmcoord_id *ids;
 	struct shmcoord_mutex *mutex;
 	struct shmcoord_lock *lock;
-	char *locker;
+	struct short_text locker;
 
 	/* See nesting.h. */
 	char *loan_name;               /* NULL unless the hold is borrowed */
@@ -54,16 +54,18 @@ struct hold_kind {
 	enum shmcoord_kind kind;
 	int (*open)(struct hold *hold);
 	int (*acquire)(struct hold *hold, int64_t wait);
-	/* Renews any lease. It fails if the hold is lost, and returns HOLD_WANTED if revoked. */
+	/*
+	 * Renews any lease, which the guardian may do too. It fails if the hold is
+	 * lost, and returns HOLD_WANTED if it has been revoked.
+	 */
 	int (*keep)(struct hold *hold);
 	int (*release)(struct hold *hold); /* it fails if the hold was lost */
 	void (*close)(struct hold *hold);
-	/* The hold outlives `run`, so an orphaned guardian can keep it and must release it. */
-	bool outlives_process;
 };
 
 extern const struct hold_kind sem_hold;
 extern const struct hold_kind mutex_hold;
+extern const struct hold_kind lock_hold;
 
 /* The `key` of the grant that `holder` has. */
 struct short_text holder_key(enum shmcoord_kind kind, const struct shmcoord_holder_info *holder);

@@ -53,8 +53,9 @@ static int keep_permits(struct hold *hold)
 
 	for (int64_t i = 0; i < hold->request->count; i++) {
 		const struct shmcoord_id *id = &hold->ids[i];
-		int result =
-			lease == SHMCOORD_FOREVER ? 0 : shmcoord_sem_renew(hold->sem, id, lease);
+		int result = lease == SHMCOORD_FOREVER
+				     ? 0
+				     : shmcoord_sem_renew_for_holder(hold->sem, id, lease);
 
 		if (result == 0)
 			result = shmcoord_sem_wanted(hold->sem, id);

@@ -5,13 +5,15 @@
 #include "nesting.h"
 #include "obtain.h"
 
-/* The first try spares an uncontended run the lookout. */
+/* The first try spares an uncontended run two threads. */
 static int queue_for(struct hold *hold, const char *name, int (*acquire)(struct hold *, int64_t),
 		     int64_t deadline)
 {
 	int result = acquire(hold, 0);
 
 	if (result == -ETIMEDOUT && deadline_left(deadline) > 0) {
+		/* Without a keeper the wait still works, but has to look more often. */
+		shmcoord_start_thread(hold->segment);
 		struct lookout *lookout =
 			lookout_start(hold->segment, name, hold->request->background);
 

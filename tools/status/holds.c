@@ -4,8 +4,6 @@
 
 #include "status.h"
 
-#define HOLDER_HEADINGS "SLOT\tPID\tUSER\tHELD\tLEASE LEFT\tTOKEN\tSTATE\t"
-
 void holds_summarize(const struct shmcoord_object_info *object)
 {
 	printf(", %s", object->holder_count ? "held" : "free");
@@ -39,30 +37,26 @@ static void add_holder_row(struct table *table, enum shmcoord_kind kind,
 			   const struct shmcoord_holder_info *holder)
 {
 	bool is_permit = kind == SHMCOORD_KIND_SEM;
+	bool is_lock = kind == SHMCOORD_KIND_LOCK;
 	bool is_leased = holder->lease_left != SHMCOORD_FOREVER;
 
 	table_cell(table, "%s", is_permit ? slot_text(holder).text : "");
 	add_process_cells(table, holder->process);
 	table_cell(table, "%s%s", holder->age_is_bound ? "<" : "", duration_text(holder->age).text);
 	table_cell(table, "%s", is_leased ? duration_text(holder->lease_left).text : "");
-	if (kind == SHMCOORD_KIND_LOCK)
-		table_cell(table, "%" PRIu64, holder->token);
-	else
-		table_skip(table);
+	table_cell(table, "%s", is_lock ? short_text("%" PRIu64, holder->token).text : "");
+	table_cell(table, "%s", is_lock && !holder->process ? holder->label : "");
 	add_state_cell(table, holder->process, holder->wanted);
-	if (kind == SHMCOORD_KIND_LOCK)
-		table_cell(table, "%s", holder->label);
-	else if (holder->process)
-		table_cell(table, "%s", holder->process->command);
-	else
+	if (is_permit && !holder->process)
 		table_cell(table, "(detached permit %s)", id_text(&holder->id).text);
+	else
+		table_cell(table, "%s", holder->process ? holder->process->command : "");
 }
 
 static void print_holders(const struct shmcoord_object_info *object)
 {
 	struct table *table =
-		table_new(object->kind == SHMCOORD_KIND_LOCK ? HOLDER_HEADINGS "LOCKER"
-							     : HOLDER_HEADINGS "COMMAND");
+		table_new("SLOT\tPID\tUSER\tHELD\tLEASE LEFT\tTOKEN\tLOCKER\tSTATE\tCOMMAND");
 
 	for (size_t i = 0; i < object->holder_count; i++)
 		add_holder_row(table, object->kind, object->holders[i]);

@@ -223,11 +223,13 @@ int shmcoord_sem_release_many(struct shmcoord_sem *sem, uint32_t count,
 	return result;
 }
 
-int shmcoord_sem_renew(struct shmcoord_sem *sem, const struct shmcoord_id *id, int64_t lease)
+SC_INLINE int renew(struct shmcoord_sem *sem, const struct shmcoord_id *id, int64_t lease,
+		    int (*finder)(struct shmcoord_sem *, const struct shmcoord_id *,
+				  struct permit *))
 {
 	int result = lease > 0 ? sc_sem_enter(sem) : sc_fail_lease();
 	struct permit permit;
-	while (result == 0 && (result = find_own(sem, id, &permit)) == 0) {
+	while (result == 0 && (result = finder(sem, id, &permit)) == 0) {
 		int64_t now = permit.now != 0 ? permit.now : sc_now(sem->handle.ref.segment);
 		struct sc_state renewed = sc_state_until(permit.state, sc_after(now, lease));
 		sc_note_deadline(&sem->handle.ref, sc_deadline(renewed));
@@ -237,6 +239,17 @@ int shmcoord_sem_renew(struct shmcoord_sem *sem, const struct shmcoord_id *id, i
 		}
 	}
 	return result;
+}
+
+int shmcoord_sem_renew(struct shmcoord_sem *sem, const struct shmcoord_id *id, int64_t lease)
+{
+	return renew(sem, id, lease, find_own);
+}
+
+int shmcoord_sem_renew_for_holder(struct shmcoord_sem *sem, const struct shmcoord_id *id,
+				  int64_t lease)
+{
+	return renew(sem, id, lease, find);
 }
 
 int shmcoord_sem_revoke(struct shmcoord_sem *sem, const struct shmcoord_id *id, unsigned flags)
