@@ -137,3 +137,16 @@ libshmcoord_la_SOURCES += \
 	lib/services/recovery.c \
 	lib/services/recovery.h \
 	lib/services/version.c
+
+libshmcoord_la_SOURCES += \
+	lib/services/objects/dump.c \
+	lib/services/objects/dump.h \
+	lib/services/objects/entry.c \
+	lib/services/objects/entry.h \
+	lib/services/objects/lifetime.c \
+	lib/services/objects/names.c \
+	lib/services/objects/restore.c \
+	lib/services/objects/seizure.c \
+	lib/services/objects/seizure.h
+libshmcoord_la_CFLAGS += $(ZLIB_CFLAGS)
+libshmcoord_la_LIBADD += $(ZLIB_LIBS)

@@ -6,6 +6,7 @@
 C_TESTS =
 
 include tests/support/Makefile.inc
+include tests/objects/Makefile.inc
 include tests/segment/Makefile.inc
 include tests/waiting/Makefile.inc
 include tests/sem/Makefile.inc

@@ -31,3 +31,4 @@ shmcoord_SOURCES += tools/commands/run.c tools/commands/sem.c tools/commands/sta
 shmcoord_SOURCES += tools/commands/wait.c
 
 dist_man_MANS += doc/man/shmcoord.1
+shmcoord_SOURCES += tools/commands/dump.c tools/commands/object.c

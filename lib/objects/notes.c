@@ -9,6 +9,11 @@ void sc_note_earlier_deadline(const struct sc_ref *ref, int64_t deadline)
 		sc_queue_wake(ref->segment, queue);
 }
 
+void sc_object_set_expiry(const struct sc_ref *ref, int64_t expires_at)
+{
+	atomic_store(&ref->object->expires_at, expires_at);
+}
+
 void sc_note_next_deadline(const struct sc_ref *ref, int64_t now,
 			   int64_t (*earliest)(void *context), void *context)
 {

@@ -15,6 +15,9 @@ SC_INLINE void sc_note_deadline(const struct sc_ref *ref, int64_t deadline)
 		sc_note_earlier_deadline(ref, deadline);
 }
 
+// Sets when the object is to be deleted, under the structure latch.
+void sc_object_set_expiry(const struct sc_ref *ref, int64_t expires_at);
+
 // Raises the queue's deadline if it has passed. `earliest` scans the holds. It is asked
 // twice, as a lease granted during the first scan saw no need to lower the hint.
 void sc_note_next_deadline(const struct sc_ref *ref, int64_t now,

@@ -174,6 +174,13 @@ static inline void *sc_extent_at(const struct sc_ref *ref, uint32_t which, uint6
 	return sc_space_at(ref->segment, sc_extent_first(extent), sc_extent_pages(extent));
 }
 
+// Its time to live, which is 0 once it has run out, or SC_NEVER.
+static inline int64_t sc_object_ttl(const struct sc_ref *ref, int64_t now)
+{
+	int64_t expires_at = atomic_load(&ref->object->expires_at);
+	return expires_at == SC_NEVER ? SC_NEVER : sc_since(now, expires_at);
+}
+
 // Bytes of the segment that it takes up.
 uint64_t sc_object_memory(const struct sc_ref *ref);
 

@@ -26,7 +26,8 @@ struct sc_transfer {
 	int (*seize)(const struct sc_ref *ref, bool force);
 	void (*let_go)(const struct sc_ref *ref);
 
-	// The segment time of its last grant or change of data, or 0. It only reads.
+	// The segment time of its last grant or change of data, or 0; or SC_NEVER if that was
+	// not timed. It only reads.
 	int64_t (*used_at)(const struct sc_ref *ref);
 };
 

@@ -99,7 +99,6 @@ static void describe_waiters(struct inspection *inspection, const struct sc_ref 
 static void describe_record(struct sc_report *report, const struct sc_ref *ref, const char *name)
 {
 	const struct sc_object *object = ref->object;
-	int64_t expires_at = atomic_load(&object->expires_at);
 	*report->counters = (struct shmcoord_counters){
 		.waits = sc_peek(&object->counters.waits),
 		.wait_time = sc_peek(&object->counters.wait_time),
@@ -113,7 +112,7 @@ static void describe_record(struct sc_report *report, const struct sc_ref *ref, 
 		.traced = (sc_peek(&sc_object_queue(ref)->gate) & SC_GATE_TRACED) != 0,
 		.memory = sc_object_memory(ref),
 		.age = sc_since(sc_peek(&object->created_at), report->now),
-		.ttl = expires_at == SC_NEVER ? SC_NEVER : sc_since(report->now, expires_at),
+		.ttl = sc_object_ttl(ref, report->now),
 		.counters = report->counters,
 	};
 }
@@ -138,7 +137,7 @@ static int describe(struct inspection *inspection, const struct sc_ref *ref)
 	info->available = (int32_t)((int64_t)info->permits - (int64_t)info->holder_count);
 	describe_waiters(inspection, ref);
 	atomic_thread_fence(memory_order_acquire);
-	if (!sc_ref_current(ref))
+	if (!sc_ref_current(ref) || info->ttl == 0)
 		return 0;
 	sc_report_append(report, &inspection->objects, info);
 	return report->out_of_memory ? sc_no_memory() : result;

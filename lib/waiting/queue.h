@@ -130,6 +130,14 @@ SC_INLINE bool sc_queue_times(const struct sc_queue *queue, struct sc_state gran
 	       !(granted.low & SC_HOLD_CHECKPOINT);
 }
 
+// When a hold was last granted; SC_NEVER if that was not timed, and grants still are not.
+static inline int64_t sc_queue_last_grant(const struct sc_queue *queue, const struct sc_hold *hold)
+{
+	bool exact = false;
+	int64_t granted_at = sc_hold_granted_at(hold, sc_hold_read(hold), &exact);
+	return exact || (sc_peek(&queue->gate) & SC_GATE_TIMED) ? granted_at : SC_NEVER;
+}
+
 // Stamps a grant, and decides whether grants are frequent enough to do without that.
 void sc_queue_time_grant(struct sc_queue *queue, struct sc_hold *hold, struct sc_state granted,
 			 int64_t now);

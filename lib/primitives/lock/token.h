@@ -31,6 +31,15 @@ SC_INLINE int64_t sc_token_next(const struct shmcoord *segment, int64_t last, in
 	return sc_token_catch_up(segment, SC_MAX(last, token));
 }
 
+// No token that the segment has granted is larger. It only reads.
+static inline int64_t sc_token_ceiling(const struct shmcoord *segment)
+{
+	const struct sc_lock_commons *commons = sc_lock_commons(segment);
+	int64_t floor = atomic_load(&commons->token_floor);
+	int64_t token = sc_after(sc_now(segment), atomic_load(&commons->token_origin));
+	return SC_MAX(floor, token);
+}
+
 // Makes every later token of the segment larger than this one.
 void sc_token_retire(const struct shmcoord *segment, int64_t token);
 

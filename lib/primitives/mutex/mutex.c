@@ -163,7 +163,7 @@ static void let_go(const struct sc_ref *ref)
 
 static int64_t used_at(const struct sc_ref *ref)
 {
-	return sc_peek(&latch_of(ref)->queue.timed_at);
+	return sc_queue_last_grant(&latch_of(ref)->queue, &latch_of(ref)->hold);
 }
 
 static const struct sc_transfer transfer = {save, load, seize, let_go, used_at};

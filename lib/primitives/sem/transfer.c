@@ -122,8 +122,7 @@ static int64_t used_at(const struct sc_ref *ref)
 	(void)sc_permits_reach(&permits, &reach);
 	for (uint32_t slot = 0; slot < reach; slot++) {
 		const struct sc_hold *hold = sc_permit_at(&permits, slot);
-		bool exact = false;
-		int64_t granted_at = sc_hold_granted_at(hold, sc_hold_read(hold), &exact);
+		int64_t granted_at = sc_queue_last_grant(&permits.sem->queue, hold);
 		latest = SC_MAX(latest, granted_at);
 	}
 	return latest;

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+C_TESTS += tests/objects/crash tests/objects/dumps tests/objects/lifetime tests/objects/names
+EMULATED_TESTS += tests/objects/dumps
+TESTS += tests/objects/tool.sh
+EXTRA_DIST += tests/objects/specimens.h tests/objects/tool.sh

@@ -1,0 +1,157 @@
+/* SPDX-License-Identifier: MIT */
+/* One object of each kind, with contents by which it can be recognised. */
+#ifndef TESTS_OBJECTS_SPECIMENS_H
+#define TESTS_OBJECTS_SPECIMENS_H
+
+#include "../support/support.h"
+
+struct specimen {
+	enum shmcoord_kind kind;
+	void (*make)(struct shmcoord *segment, const char *name);
+	/* It has what `make` gave it, nothing of it is held, and it works. */
+	void (*verify)(struct shmcoord *segment, const char *name);
+	/* Holds it through `segment`; NULL for a kind that nothing holds. */
+	void (*hold)(struct shmcoord *segment, const char *name);
+	/* Opens it, and returns the result. */
+	int (*probe)(struct shmcoord *segment, const char *name);
+};
+
+static void make_pool(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_sem *sem = open_sem(segment, name);
+
+	require_ok(shmcoord_sem_set_labels(sem, 2, (const char *[]){"left", "right"}));
+	undo_now(sem);
+}
+
+static void verify_pool(struct shmcoord *segment, const char *name)
+{
+	const struct shmcoord_object_info *info = inspect_object(segment, name);
+	struct shmcoord_sem *sem = open_sem(segment, name);
+
+	require_equal(info->label_count, 2);
+	require_text(info->labels[0], "left");
+	require_text(info->labels[1], "right");
+	require_free(sem, 2);
+	undo_now(sem);
+}
+
+static void hold_pool(struct shmcoord *segment, const char *name)
+{
+	take_permit(open_sem(segment, name));
+}
+
+static int probe_pool(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_sem *sem = NULL;
+	const int result = shmcoord_sem_open(segment, name, SHMCOORD_EXISTING, &sem);
+
+	shmcoord_sem_close(sem);
+	return result;
+}
+
+static void make_mutex(struct shmcoord *segment, const char *name)
+{
+	undo_now(open_mutex(segment, name));
+}
+
+static void verify_mutex(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_mutex *mutex = open_mutex(segment, name);
+
+	require_range(shmcoord_mutex_acquire(mutex, 0), 0, SHMCOORD_OWNER_DIED);
+	require_ok(shmcoord_mutex_release(mutex));
+	undo_now(mutex);
+}
+
+static void hold_mutex(struct shmcoord *segment, const char *name)
+{
+	require_ok(shmcoord_mutex_acquire(open_mutex(segment, name), 0));
+}
+
+static int probe_mutex(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_mutex *mutex = NULL;
+	const int result = shmcoord_mutex_open(segment, name, SHMCOORD_EXISTING, &mutex);
+
+	shmcoord_mutex_close(mutex);
+	return result;
+}
+
+static uint64_t take_lock(struct shmcoord *segment, const char *name, bool keep)
+{
+	struct shmcoord_lock *lock = NULL;
+	uint64_t token = 0;
+
+	require_ok(shmcoord_lock_open(segment, name, 0, &lock));
+	require_ok(shmcoord_lock_acquire(lock, keep ? "keeper" : "visitor", 0, PATIENCE, &token));
+	if (!keep)
+		require_ok(shmcoord_lock_release(lock, "visitor"));
+	shmcoord_lock_close(lock);
+	return token;
+}
+
+static void use_lock(struct shmcoord *segment, const char *name)
+{
+	require(take_lock(segment, name, false) > 0);
+}
+
+static void hold_lock(struct shmcoord *segment, const char *name)
+{
+	require(take_lock(segment, name, true) > 0);
+}
+
+static int probe_lock(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_lock *lock = NULL;
+	const int result = shmcoord_lock_open(segment, name, SHMCOORD_EXISTING, &lock);
+
+	shmcoord_lock_close(lock);
+	return result;
+}
+
+static const struct specimen specimens[] = {
+	{SHMCOORD_KIND_SEM, make_pool, verify_pool, hold_pool, probe_pool},
+	{SHMCOORD_KIND_MUTEX, make_mutex, verify_mutex, hold_mutex, probe_mutex},
+	{SHMCOORD_KIND_LOCK, use_lock, use_lock, hold_lock, probe_lock},
+};
+
+/* Runs the body for each, on a fresh segment. */
+#define for_each_specimen(it)                                                                      \
+	for (const struct specimen *(it) = specimens;                                              \
+	     (it) < specimens + COUNT_OF(specimens) &&                                             \
+	     (fixture_reset(), set_context("%s", shmcoord_kind_name((it)->kind)), true);           \
+	     (it)++)
+
+static inline void require_specimen(const struct specimen *specimen, struct shmcoord *segment,
+				    const char *name)
+{
+	require_equal(shmcoord_object_exists(segment, name), specimen->kind);
+	specimen->verify(segment, name);
+}
+
+static inline void require_missing(struct shmcoord *segment, const char *name)
+{
+	require_equal(shmcoord_object_exists(segment, name), 0);
+}
+
+static inline struct shmcoord *open_other(const char *name, uint64_t flags)
+{
+	return open_segment_at(test_file(name), (struct shmcoord_options){.flags = flags});
+}
+
+static inline void free_dump(void *data)
+{
+	shmcoord_dump_free(data);
+}
+
+static inline unsigned char *take_dump(struct shmcoord *segment, const char *name, size_t *size)
+{
+	void *data = NULL;
+
+	require_ok(shmcoord_dump(segment, name, &data, size));
+	defer(free_dump, data);
+	return data;
+}
+
+#endif
