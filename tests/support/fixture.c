@@ -29,6 +29,14 @@ static struct deferred *latest;
 static char directory[64];
 static char segment_path[PATH_MAX];
 
+#ifdef __SANITIZE_ADDRESS__
+/* Tests fork thousands of times, and each fork copies the page tables of the quarantine. */
+const char *__asan_default_options(void)
+{
+	return "quarantine_size_mb=4";
+}
+#endif
+
 void defer(void (*undo)(void *thing), void *thing)
 {
 	struct deferred *entry = malloc(sizeof(*entry));
