@@ -51,6 +51,9 @@ TEST(a_death_is_reported_until_a_holder_releases)
 	require_equal(object->holders[0]->lease_left, SHMCOORD_FOREVER);
 	child_kill(first);
 	require_equal(child_hear(second), SHMCOORD_OWNER_DIED);
+	/* Its keeper counts the death after freeing the mutex, and must not be killed in between.
+	 */
+	await(inspect_object(segment, "guard")->counters->deaths == 1);
 	child_kill(second);
 	require(inspect_object(segment, "guard")->owner_died);
 	require_ok(shmcoord_tick(segment));
