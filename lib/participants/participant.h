@@ -31,11 +31,11 @@ struct sc_participant {
 	_Atomic uint64_t pid_namespace;
 	_Atomic int64_t attached_at;
 	_Atomic uint32_t pinned_groups; // see objects/pins.c; outlives a life
-	// Its asynchronous requests are woken through this futex, and each
-	// sets the bit of its record's index modulo 64.
+	// For the thread that drives its asynchronous requests: see waiting/waiter.h.
 	_Atomic uint32_t wake;
 	_Atomic uint64_t woken;
-	uint64_t spare[2];
+	_Atomic int64_t awake_at; // hint: when that thread was last seen out of its futex
+	uint64_t spare[1];
 	char command[192];
 };
 

@@ -99,7 +99,9 @@ struct sc_table {
 #define SC_TABLE_OBJECTS ((struct sc_table){320, 512, SHMCOORD_OBJECTS_MAX})
 // One to spare, so that a full segment can still rename.
 #define SC_TABLE_NAMES ((struct sc_table){2368, 272, SHMCOORD_OBJECTS_MAX + 1})
-// Chunks 3461 to 4095 are unassigned.
+// Chunks 3461 to 4094 are unassigned.
+// A bit for each waiter: see waiting/waiter.h.
+#define SC_TABLE_SIGNALS ((struct sc_table){4095, 8, SHMCOORD_WAITERS_MAX / 64})
 #define SC_TABLE_PINS                                                                              \
 	((struct sc_table){4096, 8, SHMCOORD_OBJECTS_MAX * (SHMCOORD_PARTICIPANTS_MAX / 32)})
 // Locker ids: one for each lock, and some for grants under way. It ends at chunk 9463.

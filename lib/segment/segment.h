@@ -12,6 +12,7 @@
 
 struct sc_death;
 struct sc_kind;
+struct sc_service;
 
 // What the lower layers need of the higher ones.
 struct sc_upcalls {
@@ -34,6 +35,7 @@ struct sc_attachment {
 	uint32_t life;
 	void *anchor; // holds the lock that shows we are alive
 	alignas(max_align_t) unsigned char keeper_room[256]; // see services/keeper.c
+	struct sc_service *services[2]; // under `attaching`; see services/service.h
 
 	pthread_mutex_t pinning;
 	uint32_t pins[SHMCOORD_OBJECTS_MAX]; // this handle's uses of each object

@@ -75,6 +75,37 @@ static struct sc_member oldest(struct shmcoord *segment, const struct sc_queue *
 	return best;
 }
 
+// Who is said to follow a waiter.
+struct link {
+	uint64_t ticket;
+	uint32_t index;
+};
+
+static struct link link_of(struct sc_member member)
+{
+	return (struct link){atomic_load(&member.waiter->next_ticket),
+			     sc_peek(&member.waiter->next)};
+}
+
+// The first fit waiter from `link` on. It searches the table only where the hints fail. An older
+// waiter that it misses is stalled, set aside or still joining, and claims its place at its next
+// look.
+static struct sc_member follow(struct shmcoord *segment, const struct sc_queue *queue,
+			       struct link link, uint32_t unless_owner, int64_t now)
+{
+	for (uint32_t steps = sc_waiter_count(segment); steps > 0; steps--) {
+		if (link.ticket == atomic_load(&queue->tickets))
+			return nobody;
+		struct sc_member next = member_at(segment, queue, link.index);
+		if (!next.waiter || ticket_of(next) != link.ticket)
+			break;
+		if (fit(next, unless_owner, now))
+			return next;
+		link = link_of(next);
+	}
+	return oldest(segment, queue, unless_owner, now);
+}
+
 // A new front is dozing until it has been signalled: if we are stopped first, the
 // next release does that.
 static bool appoint(struct sc_queue *queue, uint64_t gate, struct sc_member front, uint64_t flags)
@@ -113,11 +144,7 @@ static struct sc_member deputy_for(struct shmcoord *segment, struct sc_queue *qu
 	uint32_t owner = owner_of(front);
 	if (index == 0 || fit(deputy, owner, now))
 		return deputy;
-	deputy = member_at(segment, queue, sc_peek(&front.waiter->next));
-	if (!fit(deputy, owner, now))
-		deputy = atomic_load(&queue->tickets) == ticket_of(front) + 1
-				 ? nobody
-				 : oldest(segment, queue, owner, now);
+	deputy = follow(segment, queue, link_of(front), owner, now);
 	sc_swap32(&queue->deputy, index, deputy.index);
 	return deputy;
 }
@@ -175,36 +202,40 @@ bool sc_queue_volunteer(struct shmcoord *segment, struct sc_queue *queue, struct
 
 void sc_queue_join(struct shmcoord *segment, struct sc_queue *queue, struct sc_member member)
 {
-	sc_poke(&member.waiter->next, 0);
-	sc_poke(&member.waiter->ticket, atomic_fetch_add(&queue->tickets, 1));
+	uint64_t ticket = atomic_fetch_add(&queue->tickets, 1);
+	sc_poke(&member.waiter->ticket, ticket);
+	sc_poke(&member.waiter->next_ticket, ticket + 1);
 	// This and the joiner's next look at the front pair with sc_queue_leave(): the
 	// leaver finds us, or we find it gone.
 	sc_waiter_publish(member.waiter, sc_queue_id(segment, queue));
 	struct sc_member last =
 		member_at(segment, queue, atomic_exchange(&queue->last, member.index));
+	sc_poke(&member.waiter->previous, last.index);
 	if (last.waiter && last.waiter != member.waiter)
 		sc_poke(&last.waiter->next, member.index);
 }
 
-// Avoids a search in the usual cases. An older waiter that it misses is stalled,
-// set aside or still joining, and claims its place at its next look.
-static struct sc_member successor(struct shmcoord *segment, const struct sc_queue *queue,
-				  uint64_t ticket, uint32_t hint, int64_t now)
+// Links the neighbours of a waiter that is leaving, as one that gives up leaves from anywhere.
+static void close_gap(struct shmcoord *segment, struct sc_queue *queue, struct sc_member member,
+		      struct link link)
 {
-	if (atomic_load(&queue->tickets) == ticket + 1)
-		return nobody;
-	struct sc_member next = member_at(segment, queue, hint);
-	if (fit(next, 0, now) && ticket_of(next) == ticket + 1)
-		return next;
-	return oldest(segment, queue, 0, now);
+	struct sc_member previous = member_at(segment, queue, sc_peek(&member.waiter->previous));
+	if (!previous.waiter ||
+	    !sc_swap64(&previous.waiter->next_ticket, ticket_of(member), link.ticket))
+		return;
+	sc_poke(&previous.waiter->next, link.index);
+	struct sc_member next = member_at(segment, queue, link.index);
+	if (next.waiter && ticket_of(next) == link.ticket)
+		sc_poke(&next.waiter->previous, previous.index);
+	sc_swap32(&queue->last, member.index, previous.index);
 }
 
 void sc_queue_leave(struct shmcoord *segment, struct sc_queue *queue, struct sc_member member,
 		    bool strict)
 {
-	uint64_t ticket = ticket_of(member);
 	uint64_t own_bits = gate_bits(member);
-	uint32_t hint = sc_peek(&member.waiter->next);
+	struct link link = link_of(member);
+	close_gap(segment, queue, member, link);
 	sc_waiter_free(segment, member.index, member.waiter);
 
 	int64_t now = sc_now(segment);
@@ -212,7 +243,7 @@ void sc_queue_leave(struct shmcoord *segment, struct sc_queue *queue, struct sc_
 		uint64_t gate = atomic_load(&queue->gate);
 		if ((gate ^ own_bits) >> SC_GATE_FRONT_SHIFT)
 			break;
-		struct sc_member next = successor(segment, queue, ticket, hint, now);
+		struct sc_member next = follow(segment, queue, link, 0, now);
 		if (appoint(queue, gate, next,
 			    (strict ? gate & SC_GATE_CLOSED : 0) | SC_GATE_DOZING)) {
 			if (next.waiter)

@@ -47,6 +47,28 @@ static int try_quickly(struct sc_request *request)
 	return gate_closed(request) ? SC_BUSY : request->ops->take(request);
 }
 
+// Returns 0 if there is enough for the request after `demand`, else SC_BUSY or an error.
+static int left_over(struct sc_request *request, uint64_t demand, int64_t now)
+{
+	struct sc_survey found;
+	int result = survey(request, &found, request->count + demand, SC_PROBE_MARKED, now);
+	return result < 0 || found.free >= request->count + demand ? result : SC_BUSY;
+}
+
+// The front alone usually wants all that is free, which spares a search for the others.
+static int left_by_waiters(struct sc_request *request, int64_t now)
+{
+	struct shmcoord *segment = request->segment;
+	struct sc_member front =
+		sc_queue_settle(segment, request->queue, (struct sc_member){0}, now);
+	int result = front.waiter ? left_over(request, sc_peek(&front.waiter->count), now) : 0;
+	if (result == 0)
+		result = left_over(request, sc_queue_demand(segment, request->queue, now), now);
+	if (result == SC_BUSY)
+		sc_queue_rouse(segment, request->queue);
+	return result;
+}
+
 // Clears away the dead and the stalled first. Behind a closed gate, a newcomer may
 // still have what is left over after every waiter.
 static int try_thoroughly(struct sc_request *request)
@@ -67,17 +89,8 @@ static int try_thoroughly(struct sc_request *request)
 			(void)sc_reap(segment, sc_waiter_owner(atomic_load(&front.waiter->word)),
 				      SC_PROBE_SUSPECTS);
 	}
-	if (gate_closed(request)) {
-		uint64_t needed = request->count + sc_queue_demand(segment, request->queue, now);
-		result = survey(request, &found, needed, SC_PROBE_MARKED, now);
-		if (result < 0)
-			return result;
-		if (found.free < needed) {
-			sc_queue_rouse(segment, request->queue);
-			return SC_BUSY;
-		}
-	}
-	return request->ops->take(request);
+	result = gate_closed(request) ? left_by_waiters(request, now) : 0;
+	return result < 0 ? result : request->ops->take(request);
 }
 
 int sc_request_try(struct sc_request *request)

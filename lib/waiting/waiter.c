@@ -7,6 +7,9 @@
 // Records tried before the table is extended instead.
 #define NEAR_SEARCH 64U
 
+// A driver that was awake this recently is taken to be at work rather than stopped.
+#define AT_WORK SC_MS(5)
+
 struct sc_waiter *sc_waiter_next(struct shmcoord *segment, uint32_t queue, uint32_t *index)
 {
 	uint32_t count = sc_waiter_count(segment);
@@ -26,21 +29,27 @@ struct sc_waiter *sc_waiter_next(struct shmcoord *segment, uint32_t queue, uint3
 	return NULL;
 }
 
+static struct sc_waiter *take(struct shmcoord *segment, uint32_t index)
+{
+	struct sc_waiter *waiter = sc_waiter_at(segment, index);
+	uint64_t word = waiter ? atomic_load(&waiter->word) : 0;
+	bool taken = waiter && sc_waiter_owner(word) == 0 &&
+		     sc_swap64(&waiter->word, word, (word & ~(USE - 1)) | sc_self(segment));
+	return taken ? waiter : NULL;
+}
+
+// The next search goes on from where this one ends, so every free record is found in time.
 static struct sc_waiter *search(struct shmcoord *segment, uint32_t count, uint32_t tries,
 				uint32_t *index)
 {
-	uint32_t start = sc_peek(&segment->header->waiter_cursor);
-	for (uint32_t i = 0; i < SC_MIN(tries, count); i++) {
-		*index = (start + i) % count + 1;
-		struct sc_waiter *waiter = sc_waiter_at(segment, *index);
-		uint64_t word = waiter ? atomic_load(&waiter->word) : 0;
-		if (waiter && sc_waiter_owner(word) == 0 &&
-		    sc_swap64(&waiter->word, word, (word & ~(USE - 1)) | sc_self(segment))) {
-			sc_poke(&segment->header->waiter_cursor, *index);
-			return waiter;
-		}
+	struct sc_waiter *waiter = NULL;
+	*index = sc_peek(&segment->header->waiter_cursor);
+	for (uint32_t i = 0; !waiter && i < SC_MIN(tries, count); i++) {
+		*index = *index % count + 1;
+		waiter = take(segment, *index);
 	}
-	return NULL;
+	sc_poke(&segment->header->waiter_cursor, *index);
+	return waiter;
 }
 
 static int extend(struct shmcoord *segment, uint32_t count)
@@ -53,7 +62,6 @@ static int extend(struct shmcoord *segment, uint32_t count)
 	if (result < 0)
 		return result;
 	sc_raise32(&segment->header->waiter_count, count + 1);
-	sc_poke(&segment->header->waiter_cursor, count);
 	return 0;
 }
 
@@ -75,6 +83,10 @@ int sc_waiter_claim(struct shmcoord *segment, uint32_t *index, struct sc_waiter 
 			*out = search(segment, count, count, index);
 			return *out ? 0 : result;
 		}
+		*index = count + 1;
+		*out = take(segment, *index);
+		if (*out)
+			return 0;
 	}
 }
 
@@ -111,23 +123,33 @@ void sc_waiter_sweep(struct shmcoord *segment, const struct sc_death *death)
 	}
 }
 
+// A driver is often out of its futex, as it serves many waiters.
+static bool signal_driver(struct shmcoord *segment, uint32_t index, uint32_t owner, int64_t now)
+{
+	struct sc_participant *participant = sc_participant_at(segment, owner);
+	uint32_t word = (index - 1) / 64;
+	_Atomic uint64_t *signals = sc_table_at(segment, SC_TABLE_SIGNALS, word);
+	if (!participant || !signals)
+		return false;
+	atomic_fetch_or(signals, UINT64_C(1) << (index - 1) % 64);
+	atomic_fetch_or(&participant->woken, UINT64_C(1) << word / SC_SIGNAL_GROUP);
+	atomic_fetch_add(&participant->wake, 1);
+	if (sc_futex_wake(&participant->wake, 1, SC_FUTEX_ANY) == 0)
+		return owner == sc_self(segment) || sc_peek(&participant->awake_at) > now - AT_WORK;
+	sc_poke(&participant->awake_at, now);
+	return true;
+}
+
 // A late signal may reach the record's next user, which then merely looks once more.
 bool sc_waiter_signal(struct shmcoord *segment, uint32_t index, struct sc_waiter *waiter,
 		      int64_t now)
 {
 	int64_t due = atomic_load(&waiter->due);
-	_Atomic uint32_t *futex = &waiter->wake;
-	atomic_fetch_add(futex, 1);
-	if (atomic_load(&waiter->flags) & SC_WAITER_ASYNC) {
-		uint32_t owner = sc_waiter_owner(atomic_load(&waiter->word));
-		struct sc_participant *participant = sc_participant_at(segment, owner);
-		if (!participant)
-			return false;
-		atomic_fetch_or(&participant->woken, UINT64_C(1) << index % 64);
-		futex = &participant->wake;
-		atomic_fetch_add(futex, 1);
-	}
-	bool asleep = sc_futex_wake(futex, 1, SC_FUTEX_ANY) > 0;
+	atomic_fetch_add(&waiter->wake, 1);
+	bool asleep = atomic_load(&waiter->flags) & SC_WAITER_ASYNC
+			      ? signal_driver(segment, index,
+					      sc_waiter_owner(atomic_load(&waiter->word)), now)
+			      : sc_futex_wake(&waiter->wake, 1, SC_FUTEX_ANY) > 0;
 	// Only now, or our being stopped would make the waiter look stalled; and only
 	// if it has not looked meanwhile.
 	if (due > now)

@@ -15,6 +15,11 @@
 #define SC_WAITER_ASIDE 0x1U // it cannot be served yet, and holds nobody up
 #define SC_WAITER_ASYNC 0x2U // it is woken through its participant's futex
 
+// One thread waits for all of a participant's asynchronous waiters. A signal sets the waiter's
+// bit in SC_TABLE_SIGNALS, then its group's bit in the participant's `woken`, then bumps `wake`.
+#define SC_SIGNAL_WORDS (SHMCOORD_WAITERS_MAX / 64)
+#define SC_SIGNAL_GROUP (SC_SIGNAL_WORDS / 64) // words
+
 struct sc_waiter {
 	// Owner (13 bits), queue (28 bits) and a count of uses. Setting the queue
 	// publishes the record, and one swap frees it, for its owner or a burier.
@@ -27,7 +32,10 @@ struct sc_waiter {
 	_Atomic uint32_t wake;  // a futex: counts the times it was woken
 	_Atomic uint32_t count; // how much it asks for
 	_Atomic uint32_t flags;
-	_Atomic uint32_t next; // hint: the waiter with the next ticket
+	// Hints that spare a search. No waiter has a ticket between this one's and `next_ticket`.
+	_Atomic uint32_t next;
+	_Atomic uint64_t next_ticket;
+	_Atomic uint32_t previous;
 };
 
 static_assert(sizeof(struct sc_waiter) == 64, "the layout is the format");
