@@ -11,12 +11,12 @@ pkginclude_HEADERS = \
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = lib/shmcoord.pc
 
-libshmcoord_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib
+libshmcoord_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(URCU_CFLAGS)
 libshmcoord_la_CFLAGS = $(AM_CFLAGS) $(ARCH_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
 # nodelete: fork handlers and keeper threads must outlive a dlclose().
 libshmcoord_la_LDFLAGS = -version-info 1:0:0 -no-undefined -Wl,-z,nodelete \
 	-Wl,--version-script=$(top_srcdir)/lib/shmcoord.map
-libshmcoord_la_LIBADD =
+libshmcoord_la_LIBADD = $(URCU_LIBS)
 EXTRA_libshmcoord_la_DEPENDENCIES = lib/shmcoord.map
 EXTRA_DIST += lib/shmcoord.map
 
@@ -30,6 +30,8 @@ libshmcoord_la_SOURCES += \
 	lib/os/error.h \
 	lib/os/file.c \
 	lib/os/file.h \
+	lib/os/flag.c \
+	lib/os/flag.h \
 	lib/os/futex.c \
 	lib/os/futex.h \
 	lib/os/process.c \
@@ -136,6 +138,8 @@ libshmcoord_la_SOURCES += \
 	lib/services/open.h \
 	lib/services/recovery.c \
 	lib/services/recovery.h \
+	lib/services/service.c \
+	lib/services/service.h \
 	lib/services/version.c
 
 libshmcoord_la_SOURCES += \
@@ -150,3 +154,5 @@ libshmcoord_la_SOURCES += \
 	lib/services/objects/seizure.h
 libshmcoord_la_CFLAGS += $(ZLIB_CFLAGS)
 libshmcoord_la_LIBADD += $(ZLIB_LIBS)
+
+include lib/services/async/Makefile.inc

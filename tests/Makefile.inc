@@ -12,6 +12,7 @@ include tests/waiting/Makefile.inc
 include tests/sem/Makefile.inc
 include tests/mutex/Makefile.inc
 include tests/bench/Makefile.inc
+include tests/async/Makefile.inc
 include tests/tool/Makefile.inc
 
 if HAVE_CMOCKA

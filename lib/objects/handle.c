@@ -104,7 +104,7 @@ int sc_handle_open(struct shmcoord *segment, const char *name, unsigned flags,
 
 void sc_handle_close(struct sc_handle *handle)
 {
-	if (!handle)
+	if (!handle || atomic_fetch_sub(&handle->borrowers, 1) != 0)
 		return;
 	if (sc_handle_self(handle) != 0)
 		sc_object_put(&handle->ref, NULL);

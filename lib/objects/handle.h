@@ -11,6 +11,7 @@ struct sc_handle {
 	const _Atomic uint64_t *attachment_tag;
 	_Atomic uint64_t tag;
 	struct sc_ref ref;
+	_Atomic uint32_t borrowers;
 };
 
 // Finds the object, or creates it unless `flags` has SHMCOORD_EXISTING or the segment
@@ -18,6 +19,12 @@ struct sc_handle {
 int sc_handle_open(struct shmcoord *segment, const char *name, unsigned flags,
 		   const struct sc_recipe *recipe, size_t size, void **out);
 void sc_handle_close(struct sc_handle *handle);
+
+// Keeps the handle until one more sc_handle_close(), for work that outlasts the call that began it.
+static inline void sc_handle_borrow(struct sc_handle *handle)
+{
+	atomic_fetch_add(&handle->borrowers, 1);
+}
 
 // The fast paths' check: if it fails, sc_handle_enter() is needed. Else `self` is this
 // process's participant.

@@ -7,6 +7,7 @@
 #include "services/keeper.h"
 #include "services/open.h"
 #include "services/recovery.h"
+#include "services/service.h"
 
 #include <stdio.h>
 
@@ -126,6 +127,7 @@ void shmcoord_close(struct shmcoord *segment)
 	if (!segment)
 		return;
 	if (atomic_load(&segment->attachment->tag) != 0) {
+		sc_services_stop(segment);
 		sc_timebase_note(segment);
 		if (segment->flags & SHMCOORD_NO_THREAD)
 			sc_participant_leave(segment);

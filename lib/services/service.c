@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include "services/service.h"
+
+static_assert(SC_SERVICES == SC_COUNT(((struct sc_attachment *)0)->services), "one place each");
+
+int sc_service_obtain(struct shmcoord *segment, enum sc_service_id id, const char *users,
+		      int (*create)(struct shmcoord *segment, struct sc_service **out),
+		      struct sc_service **out)
+{
+	int result = sc_enter(segment);
+	if (result < 0)
+		return result;
+	if (segment->flags & SHMCOORD_NO_THREAD)
+		return sc_fail(ENOTSUP,
+			       "%s need a thread; open the segment without SHMCOORD_NO_THREAD",
+			       users);
+	struct sc_attachment *self = segment->attachment;
+	(void)pthread_mutex_lock(&self->attaching);
+	if (!self->services[id])
+		result = create(segment, &self->services[id]);
+	*out = self->services[id];
+	(void)pthread_mutex_unlock(&self->attaching);
+	return result;
+}
+
+void sc_services_stop(struct shmcoord *segment)
+{
+	struct sc_attachment *self = segment->attachment;
+	for (size_t id = 0; id < SC_SERVICES; id++) {
+		if (self->services[id])
+			self->services[id]->stop(self->services[id]);
+		self->services[id] = NULL;
+	}
+}
