@@ -12,7 +12,7 @@ pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = lib/shmcoord.pc
 
 libshmcoord_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(URCU_CFLAGS)
-libshmcoord_la_CFLAGS = $(AM_CFLAGS) $(ARCH_CFLAGS) -fvisibility=hidden -fno-semantic-interposition
+libshmcoord_la_CFLAGS = $(AM_CFLAGS) $(ARCH_CFLAGS) -fvisibility=hidden -fno-semantic-interposition -fno-plt
 # nodelete: fork handlers and keeper threads must outlive a dlclose().
 libshmcoord_la_LDFLAGS = -version-info 1:0:0 -no-undefined -Wl,-z,nodelete \
 	-Wl,--version-script=$(top_srcdir)/lib/shmcoord.map

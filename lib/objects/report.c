@@ -17,6 +17,7 @@ struct sc_block {
 struct sc_sighting {
 	struct shmcoord_process_info *process; // NULL if dead
 	uint32_t life;
+	bool probed;
 	bool asked_if_stopped;
 };
 
@@ -26,6 +27,7 @@ int sc_report_begin(struct sc_report *report, struct shmcoord *segment)
 		.segment = segment,
 		.now = sc_now(segment),
 		.pid_namespace = sc_process_namespace("pid"),
+		.deserted = sc_segment_locked(segment, SC_LOCK_LIVES, 0) == 0,
 		.sightings = calloc(SHMCOORD_PARTICIPANTS_MAX + 1, sizeof(struct sc_sighting)),
 	};
 	return report->sightings ? 0 : sc_no_memory();
@@ -103,8 +105,7 @@ static struct shmcoord_process_info *sight(struct sc_report *report, uint32_t pa
 {
 	// One that is still attaching holds nothing, and is left out.
 	const struct sc_participant *record = sc_participant_at(report->segment, participant);
-	if (!record || atomic_load(&record->life) != life ||
-	    sc_participant_dead(report->segment, participant, life))
+	if (!record || atomic_load(&record->life) != life)
 		return NULL;
 	struct shmcoord_process_info *process = sc_report_allocate(report, sizeof(*process));
 	if (process)
@@ -123,12 +124,20 @@ static struct shmcoord_process_info *sight(struct sc_report *report, uint32_t pa
 struct shmcoord_process_info *sc_report_process(struct sc_report *report, uint32_t participant,
 						bool involved)
 {
-	uint32_t life = sc_life_of(sc_life_word(report->segment, participant));
+	uint64_t word = sc_life_word(report->segment, participant);
+	uint32_t life = sc_life_of(word);
 	if ((life & 1) == 0)
 		return NULL;
 	struct sc_sighting *sighting = &report->sightings[participant];
 	if (sighting->life != life)
-		*sighting = (struct sc_sighting){sight(report, participant, life), life, false};
+		*sighting = (struct sc_sighting){.process = sight(report, participant, life),
+						 .life = life};
+	// A probe takes as long as there are participants, so a bystander's keeper vouches for it.
+	if (!sighting->probed && (involved || sc_life_suspect(word) || report->deserted)) {
+		sighting->probed = true;
+		if (sc_participant_dead(report->segment, participant, life))
+			sighting->process = NULL;
+	}
 	struct shmcoord_process_info *process = sighting->process;
 	if (process && involved && !sighting->asked_if_stopped) {
 		process->stopped = !process->foreign && sc_process_stopped(process->pid);

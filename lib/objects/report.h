@@ -19,6 +19,7 @@ struct sc_report {
 	struct shmcoord *segment;
 	int64_t now;
 	uint64_t pid_namespace;
+	bool deserted; // nobody was alive, as in a copy of a segment
 	bool out_of_memory;
 	struct sc_block *blocks;       // everything that the snapshot points to
 	struct sc_sighting *sightings; // one for each participant

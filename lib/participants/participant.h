@@ -23,6 +23,12 @@ static inline uint32_t sc_life_of(uint64_t word)
 	return (uint32_t)(word >> 32);
 }
 
+// Whether its keeper has exited, or it has none.
+static inline bool sc_life_suspect(uint64_t word)
+{
+	return (word & FUTEX_OWNER_DIED) || (uint32_t)word == 0;
+}
+
 struct sc_participant {
 	_Atomic uint32_t life; // the life that its process's details describe
 	_Atomic int32_t pid;

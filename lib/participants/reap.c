@@ -38,7 +38,7 @@ enum sc_verdict sc_reap(struct shmcoord *segment, uint32_t participant, enum sc_
 	if ((death.life & 1) == 0)
 		return SC_BURIED;
 	bool marked = (word & FUTEX_OWNER_DIED) != 0;
-	bool suspect = marked || (uint32_t)word == 0;
+	bool suspect = sc_life_suspect(word);
 	if (participant == sc_self(segment) ||
 	    !(marked || probe == SC_PROBE_ALL || (suspect && probe == SC_PROBE_SUSPECTS)))
 		return SC_ALIVE;

@@ -93,6 +93,15 @@ SC_INLINE int64_t sc_now(const struct shmcoord *segment)
 	return sc_clock_read(CLOCK_MONOTONIC) + sc_peek(&segment->clock_offset);
 }
 
+// Whether a deadline is still ahead, for a release. The coarse clock costs a fifth of the
+// precise one, and lags by a few ticks. Were it ever to lag by more than the margin, a hold
+// that nobody had yet taken over would be released rather than reported lost.
+SC_INLINE bool sc_still_ahead(const struct shmcoord *segment, int64_t deadline)
+{
+	int64_t coarse = sc_clock_read(CLOCK_MONOTONIC_COARSE) + sc_peek(&segment->clock_offset);
+	return sc_likely(deadline > coarse + SC_MS(250)) || deadline > sc_now(segment);
+}
+
 // Sleeps as sc_futex_wait() does, until a segment time.
 int sc_sleep(const struct shmcoord *segment, const _Atomic uint32_t *word, uint32_t expected,
 	     int64_t deadline, uint32_t classes);

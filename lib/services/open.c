@@ -20,8 +20,8 @@ static int join_full_segment(struct shmcoord *segment)
 {
 	for (uint32_t participant = 1; participant <= SHMCOORD_PARTICIPANTS_MAX; participant++) {
 		uint64_t word = sc_life_word(segment, participant);
-		bool suspect = (word & FUTEX_OWNER_DIED) || (uint32_t)word == 0;
-		if (!suspect || !sc_participant_dead(segment, participant, sc_life_of(word)))
+		if (!sc_life_suspect(word) ||
+		    !sc_participant_dead(segment, participant, sc_life_of(word)))
 			continue;
 		int result = sc_participant_join(segment, participant);
 		if (result == 0) {

@@ -43,12 +43,28 @@ void sc_label_text(const struct sc_permits *permits, uint32_t slot, struct sc_st
 		(void)snprintf(text, SHMCOORD_LABEL_SIZE, "%u", slot);
 }
 
-// The index of a text among those marked in `among`, or NO_LABEL.
-static uint32_t find(const struct sc_labels *labels, const bool among[], const char *text)
+// Texts by their hash, with room to spare.
+struct lookup {
+	const char *texts[2 * SHMCOORD_LABELS_MAX];
+};
+
+// The place of the equal text, or the empty one where it belongs.
+static const char **place_of(struct lookup *lookup, const char *text)
+{
+	uint64_t at = sc_hash(0, text, strnlen(text, SHMCOORD_LABEL_SIZE));
+	for (;; at++) {
+		const char **place = &lookup->texts[at % SC_COUNT(lookup->texts)];
+		if (!*place || strncmp(*place, text, SHMCOORD_LABEL_SIZE) == 0)
+			return place;
+	}
+}
+
+// The index of the offered label that reads as a slot's number, or NO_LABEL.
+static uint32_t find_number(const struct sc_labels *labels, const bool offered[],
+			    const char *number)
 {
 	uint32_t index = 0;
-	while (index < NO_LABEL &&
-	       !(among[index] && strncmp(labels->texts[index], text, SHMCOORD_LABEL_SIZE) == 0))
+	while (index < NO_LABEL && !(offered[index] && strcmp(number, labels->texts[index]) == 0))
 		index++;
 	return index;
 }
@@ -69,7 +85,7 @@ static int mark_held(struct sc_permits *permits, const struct sc_labels *labels,
 		if (!(state.low & SC_PERMIT_LABELLED)) {
 			char number[SHMCOORD_LABEL_SIZE];
 			sc_label_text(permits, slot, state, number);
-			index = find(labels, offered, number);
+			index = find_number(labels, offered, number);
 		}
 		if (index != NO_LABEL)
 			held[index] = true;
@@ -111,6 +127,7 @@ static int validate(uint32_t count, const char *const texts[])
 	if (count > SHMCOORD_LABELS_MAX)
 		return sc_fail(ENOSPC, "%u labels were given, and the limit is %d", count,
 			       SHMCOORD_LABELS_MAX);
+	struct lookup seen = {{NULL}};
 	for (uint32_t i = 0; i < count; i++) {
 		if (!texts || !texts[i])
 			return sc_null_argument();
@@ -119,9 +136,10 @@ static int validate(uint32_t count, const char *const texts[])
 			return sc_fail(EINVAL,
 				       "the label \"%.80s\" is not 1 to %d bytes without a comma",
 				       texts[i], SHMCOORD_LABEL_SIZE - 1);
-		for (uint32_t j = 0; j < i; j++)
-			if (strcmp(texts[i], texts[j]) == 0)
-				return sc_fail(EINVAL, "the label \"%s\" is given twice", texts[i]);
+		const char **place = place_of(&seen, texts[i]);
+		if (*place)
+			return sc_fail(EINVAL, "the label \"%s\" is given twice", texts[i]);
+		*place = texts[i];
 	}
 	return 0;
 }
@@ -136,9 +154,16 @@ static int write_bank(struct sc_permits *permits, struct sc_labels *labels, uint
 	mark_offered(labels, limit, used);
 	sc_batch_settle(permits);
 	int result = mark_held(permits, labels, none, used);
+	struct lookup known = {{NULL}};
+	for (uint32_t index = 0; index < NO_LABEL; index++)
+		if (used[index])
+			*place_of(&known, labels->texts[index]) = labels->texts[index];
 	uint32_t spare = 0;
 	for (uint32_t i = 0; result == 0 && i < count; i++) {
-		uint32_t index = find(labels, used, texts[i]);
+		const char *same = *place_of(&known, texts[i]);
+		uint32_t index = same ? (uint32_t)((same - (const char *)labels->texts) /
+						   SHMCOORD_LABEL_SIZE)
+				      : NO_LABEL;
 		if (index == NO_LABEL) {
 			while (spare < NO_LABEL && used[spare])
 				spare++;

@@ -131,7 +131,7 @@ static SC_NOINLINE int release_leased(struct shmcoord_sem *sem, const struct shm
 				      uint32_t slot, struct sc_hold *hold, struct sc_state state)
 {
 	if ((state.low & SC_HOLD_STATE) != (sc_handle_self(&sem->handle) | SC_HOLD_LEASED) ||
-	    sc_deadline(state) <= sc_now(sem->handle.ref.segment))
+	    !sc_still_ahead(sem->handle.ref.segment, sc_deadline(state)))
 		return release_slowly(sem, id);
 	return release_quickly(sem, id, slot, hold, state.low);
 }
