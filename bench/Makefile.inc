@@ -16,6 +16,7 @@ shmcoord_bench_SOURCES = \
 	bench/peers/tool.c bench/peers/tool.h
 
 shmcoord_bench_SOURCES += bench/rows/catalog.c bench/rows/catalog.h
+shmcoord_bench_SOURCES += bench/rows/async.c
 shmcoord_bench_SOURCES += bench/rows/command.c
 shmcoord_bench_SOURCES += bench/rows/fill.c bench/rows/fill.h
 shmcoord_bench_SOURCES += bench/rows/holds.h

@@ -6,6 +6,7 @@
 #define LISTS(X) \
 	X(bench_permit_rows) \
 	X(bench_mutex_rows) \
+	X(bench_async_rows) \
 	X(bench_recovery_rows) \
 	X(bench_lateness_rows) \
 	X(bench_command_rows) \
