@@ -9,6 +9,8 @@
 
 readonly PATIENCE=60 # seconds until a condition counts as never coming true
 readonly SKIPPED=77
+# shellcheck disable=SC2034 # for the suites
+source_dir=$(realpath "${BASH_SOURCE[0]%/*}/../..")
 
 fail() {
 	printf '%s\n' "$@" >&2
@@ -134,7 +136,11 @@ started() {
 
 finish() {
 	await started "$1"
-	echo "${2:-0}" 1<>"$1.gate"
+	finish_now "$@"
+}
+
+finish_now() {
+	echo "${2:-0}" 1<>"$test_dir/$1.gate"
 }
 
 # job_env TAG VARIABLE
@@ -175,7 +181,7 @@ run_test() {
 	set +m
 	wait "$group" || status=$?
 	kill -KILL -- "-$group" 2>/dev/null
-	[[ ! -e $test_dir/at-exit ]] || bash "$test_dir/at-exit" 2>/dev/null
+	[[ ! -e $test_dir/at-exit ]] || eval "$(<"$test_dir/at-exit")" 2>/dev/null
 	return "$status"
 }
 
