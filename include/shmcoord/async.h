@@ -118,3 +118,24 @@ int64_t shmcoord_sem_acquire_async(struct shmcoord_sem *sem, uint32_t count, int
  */
 int64_t shmcoord_mutex_acquire_async(struct shmcoord_mutex *mutex, int64_t wait,
 				     struct shmcoord_async *async, void *context);
+
+/**
+ * Acquire a TTL lock asynchronously, as shmcoord_lock_acquire() does.
+ *
+ * `locker` is copied. A cancel does not give back a lock that the same locker
+ * held before, or has prolonged or acquired again since.
+ *
+ * Returns the request's number, or an error of shmcoord_sem_acquire_async().
+ */
+int64_t shmcoord_lock_acquire_async(struct shmcoord_lock *lock, const char *locker, int64_t wait,
+				    int64_t ttl, uint64_t *token, struct shmcoord_async *async,
+				    void *context);
+
+/**
+ * Acquire a TTL lock asynchronously, as shmcoord_lock_acquire_tied() does.
+ *
+ * Returns as shmcoord_lock_acquire_async() does.
+ */
+int64_t shmcoord_lock_acquire_tied_async(struct shmcoord_lock *lock, const char *locker,
+					 int64_t wait, int64_t ttl, uint64_t *token,
+					 struct shmcoord_async *async, void *context);

@@ -282,6 +282,73 @@ TEST(a_mutex_that_is_given_back_still_reports_its_dead_owner)
 	require_ok(shmcoord_mutex_acquire(mutex, 0));
 }
 
+static void close_lock(void *lock)
+{
+	shmcoord_lock_close(lock);
+}
+
+static struct shmcoord_lock *arrange_lock(void)
+{
+	struct shmcoord_lock *lock = NULL;
+
+	arrange(0);
+	require_ok(shmcoord_lock_open(segment, "leader", 0, &lock));
+	defer(close_lock, lock);
+	return lock;
+}
+
+static int64_t ask_as(struct shmcoord_lock *lock, const char *locker, uint64_t *token)
+{
+	return shmcoord_lock_acquire_async(lock, locker, SHMCOORD_DEFAULT_WAIT, SHMCOORD_FOREVER,
+					   token, loop->async, NULL);
+}
+
+TEST(a_lock_passes_on_with_a_larger_token)
+{
+	struct shmcoord_lock *lock = arrange_lock();
+	char locker[] = "second";
+	uint64_t first = 0;
+	uint64_t second = 0;
+
+	require_error(ask_as(lock, "", &first), -EINVAL, "empty");
+	require_ok(loop_result(loop, ask_as(lock, "first", &first)));
+	require_equal(loop_result(loop, ask_as(lock, locker, &second)), -ETIMEDOUT);
+	require_ok(shmcoord_lock_set_default_wait(lock, PATIENCE));
+	const int64_t request = ask_as(lock, locker, &second);
+	locker[0] = '?';
+	require_ok(shmcoord_lock_prolong(lock, "first", SHMCOORD_MS(5)));
+	require_ok(loop_result(loop, request));
+	require(first != 0 && second > first);
+	require_ok(shmcoord_lock_release(lock, "second"));
+}
+
+TEST(a_tied_lock_ends_with_its_segment_handle)
+{
+	struct shmcoord_lock *lock = arrange_lock();
+
+	require_ok(loop_result(loop,
+			       shmcoord_lock_acquire_tied_async(lock, "tied", 0, SHMCOORD_FOREVER,
+								NULL, loop->async, NULL)));
+	require_equal(count_holders(segment, "leader"), 1);
+	undo_now(segment);
+	require_equal(count_holders(open_segment(0), "leader"), 0);
+}
+
+TEST(cancelling_gives_back_a_lock_unless_another_call_relies_on_it)
+{
+	struct shmcoord_lock *lock = arrange_lock();
+
+	require_ok(shmcoord_async_cancel(loop->async, ask_as(lock, "me", NULL)));
+	require_equal(shmcoord_lock_owner(lock, NULL, NULL, NULL), 0);
+
+	const int64_t request = ask_as(lock, "me", NULL);
+	require_ok(shmcoord_lock_acquire(lock, "me", 0, SHMCOORD_FOREVER, NULL));
+	require_ok(shmcoord_async_cancel(loop->async, request));
+	require_ok(shmcoord_async_cancel(loop->async, ask_as(lock, "me", NULL)));
+	require_sound(segment);
+	require_ok(shmcoord_lock_release(lock, "me"));
+}
+
 TEST(awaiting_takes_one_completion_and_leaves_the_others)
 {
 	struct shmcoord_completion done;
@@ -427,6 +494,9 @@ int main(void)
 		ENTRY(a_cancelled_request_leaves_the_queue_and_no_completion),
 		ENTRY(cancelling_gives_back_a_grant_unless_it_was_collected),
 		ENTRY(a_mutex_that_is_given_back_still_reports_its_dead_owner),
+		ENTRY(a_lock_passes_on_with_a_larger_token),
+		ENTRY(a_tied_lock_ends_with_its_segment_handle),
+		ENTRY(cancelling_gives_back_a_lock_unless_another_call_relies_on_it),
 		ENTRY(awaiting_takes_one_completion_and_leaves_the_others),
 		ENTRY(a_cancel_ends_the_waits_of_other_threads),
 		ENTRY(a_cancel_that_races_a_grant_and_a_collector_never_leaks),

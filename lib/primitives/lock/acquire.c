@@ -39,7 +39,6 @@ SC_INLINE int grant(struct sc_lock_request *request, struct sc_state state, stru
 		return AGAIN;
 	sc_hold_stamp(&sc_lock_of(ref)->hold, granted, now);
 	request->token = (uint64_t)token;
-	request->fresh = true;
 	return 0;
 }
 
@@ -47,7 +46,6 @@ static int refresh(struct sc_lock_request *request, struct sc_state state, struc
 		   int64_t now)
 {
 	request->token = (uint64_t)sc_card_token(card);
-	request->fresh = false;
 	struct sc_state renewed =
 		sc_lock_renewed(state, request->owner, sc_after(now, request->ttl));
 	if (!swap_with_ttl(request->ref, state, renewed))
@@ -276,7 +274,9 @@ int sc_lock_release_token(const struct sc_ref *ref, uint64_t token)
 		struct sc_grant grant;
 		result = sc_lock_read(ref, &grant);
 		if (result == 0)
-			result = end_grant(ref, grant.state, (uint64_t)grant.token == token);
+			result = end_grant(ref, grant.state,
+					   (uint64_t)grant.token == token &&
+						   !(grant.state.low & SC_LOCK_RENEWED));
 	}
 	return result;
 }

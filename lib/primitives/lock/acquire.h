@@ -11,9 +11,7 @@ struct sc_lock_request {
 	int64_t ttl;
 	uint32_t owner; // SC_DETACHED, or the participant to which it is to be tied
 
-	// The result. To undo a grant that is fresh, call sc_lock_release_token().
-	uint64_t token;
-	bool fresh; // else its owner only refreshed it
+	uint64_t token; // the result
 
 	struct sc_locker locker;
 };

@@ -192,7 +192,7 @@ static bool possible(struct sc_state state)
 {
 	uint64_t flags = state.low & SC_HOLD_STATE & ~SC_HOLD_OWNER;
 	if (sc_owner(state) != 0)
-		return (flags & ~SC_HOLD_LEASED) == 0;
+		return (flags & ~(SC_HOLD_LEASED | SC_LOCK_RENEWED)) == 0;
 	return flags == 0 || (flags & ~SC_LOCK_WAS_TIED) == SC_LOCK_LAPSED;
 }
 

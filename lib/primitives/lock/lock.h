@@ -79,7 +79,8 @@ struct sc_state sc_lock_settle(const struct sc_ref *ref, int64_t now);
 // Settles it, and raises its queue's deadline.
 void sc_lock_expire(const struct sc_ref *ref, int64_t now);
 
-// Frees the lock if `token` is its live grant. Returns 0, -ESTALE or -EUCLEAN.
+// Frees the lock if `token` is its live grant, unless that has been prolonged or acquired again.
+// Returns 0, -ESTALE or -EUCLEAN.
 int sc_lock_release_token(const struct sc_ref *ref, uint64_t token);
 
 #endif

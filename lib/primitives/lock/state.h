@@ -13,6 +13,8 @@
 // Only on a free lock.
 #define SC_LOCK_LAPSED SC_HOLD_FLAG(0)   // its last owner may still revive it
 #define SC_LOCK_WAS_TIED SC_HOLD_FLAG(1) // and that ties it again
+// Only on a held one: a later call has relied on the grant, which can no longer be undone.
+#define SC_LOCK_RENEWED SC_HOLD_FLAG(2)
 
 // The card's number is the bottom of the generation, under a count of grants. That
 // leaves the count only 41 bits, so every swap compares the deadline as well.
@@ -95,7 +97,7 @@ SC_INLINE struct sc_state sc_lock_granted(struct sc_state state, uint32_t card, 
 SC_INLINE struct sc_state sc_lock_renewed(struct sc_state state, uint32_t owner, int64_t deadline)
 {
 	state = sc_state_freed(state);
-	state.low |= owner;
+	state.low |= owner | SC_LOCK_RENEWED;
 	return sc_state_until(state, deadline);
 }
 

@@ -12,5 +12,5 @@ libshmcoord_la_SOURCES += \
 	lib/services/async/mailbox.h \
 	lib/services/async/numbers.c \
 	lib/services/async/numbers.h \
-	lib/services/async/timers.c \
-	lib/services/async/timers.h
+	lib/services/timers.c \
+	lib/services/timers.h

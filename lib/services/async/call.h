@@ -5,6 +5,7 @@
 #define SC_SERVICES_ASYNC_CALL_H
 
 #include "objects/handle.h"
+#include "services/timers.h"
 
 #include <sys/queue.h>
 #include <urcu/wfcqueue.h>
@@ -27,8 +28,8 @@ struct sc_call {
 	struct sc_mailbox *mailbox;
 	// SC_BUSY while the driver has it. Storing anything else publishes the outcome.
 	_Atomic int result;
-	char *sentence; // explains a failure, unless memory ran out
-	uint32_t timer; // its place among the driver's timers
+	char *sentence;        // explains a failure, unless memory ran out
+	struct sc_timer timer; // the driver's
 
 	// These belong to the mailbox.
 	struct cds_wfcq_node posted;

@@ -14,7 +14,7 @@ static void finish(struct sc_driver *driver, struct sc_call *call, int result)
 	uint32_t record = record_of(call);
 	driver->owned[record / 64] &= ~(UINT64_C(1) << record % 64);
 	driver->calls[record] = NULL;
-	sc_timers_remove(&driver->timers, call);
+	sc_timers_clear(&driver->timers, &call->timer);
 	sc_request_end(call->request, result);
 	sc_mailbox_post(call->mailbox, call, result);
 }
@@ -23,7 +23,7 @@ static void look(struct sc_driver *driver, struct sc_call *call)
 {
 	int result = sc_request_look(call->request);
 	if (result == SC_BUSY)
-		sc_timers_set(&driver->timers, call, call->request->due);
+		sc_timers_set(&driver->timers, &call->timer, call->request->due);
 	else
 		finish(driver, call, result);
 }
@@ -65,10 +65,10 @@ static void look_at_signalled(struct sc_driver *driver)
 static int64_t do_round(struct sc_driver *driver)
 {
 	look_at_signalled(driver);
-	struct sc_timer first = sc_timers_first(&driver->timers);
-	if (!first.call || first.due > show_awake(driver))
+	struct sc_alarm first = sc_timers_first(&driver->timers);
+	if (!first.timer || first.due > show_awake(driver))
 		return first.due;
-	look(driver, first.call);
+	look(driver, SC_CONTAINER(first.timer, struct sc_call, timer));
 	return 0;
 }
 
@@ -120,6 +120,8 @@ int sc_driver_add(struct sc_driver *driver, struct sc_call *call, int64_t wait)
 	(void)pthread_mutex_lock(&driver->lock);
 	int result = driver->self ? 0 : start(driver);
 	if (result == 0)
+		result = sc_timers_reserve(&driver->timers);
+	if (result == 0)
 		result = sc_request_begin(call->request, wait, SC_WAITER_ASYNC);
 	if (result == 0 && driver->calls[record_of(call)])
 		result = sc_damaged("a waiter's record was freed under it");
@@ -161,4 +163,5 @@ void sc_driver_stop(struct sc_driver *driver)
 	(void)pthread_mutex_unlock(&driver->lock);
 	wake(driver);
 	(void)pthread_join(driver->thread, NULL);
+	sc_timers_free(&driver->timers);
 }

@@ -4,7 +4,7 @@
 #ifndef SC_SERVICES_ASYNC_DRIVER_H
 #define SC_SERVICES_ASYNC_DRIVER_H
 
-#include "services/async/timers.h"
+#include "services/async/call.h"
 
 // All zeroes but `segment` is a driver that has not started. Its tables have room for the
 // segment's limit, and the pages that are never touched cost nothing.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The asynchronous forms of the calls that acquire something.
+#include "primitives/lock/acquire.h"
 #include "primitives/mutex/mutex.h"
 #include "primitives/sem/acquire.h"
 #include "services/async/call.h"
@@ -77,4 +78,56 @@ int64_t shmcoord_mutex_acquire_async(struct shmcoord_mutex *mutex, int64_t wait,
 	own->request = request;
 	sc_call_init(&own->call, &ops, &own->request, &mutex->handle, context);
 	return sc_call_submit(&own->call, wait, async);
+}
+
+struct lock_call {
+	struct sc_call call;
+	struct sc_lock_request request;
+	uint64_t *token;
+};
+
+static void deliver_token(struct sc_call *call)
+{
+	const struct lock_call *own = SC_CONTAINER(call, struct lock_call, call);
+	if (own->token)
+		*own->token = own->request.token;
+}
+
+// A refresh marks the grant as renewed, so only a fresh one is released.
+static void undo_lock(struct sc_call *call)
+{
+	const struct lock_call *own = SC_CONTAINER(call, struct lock_call, call);
+	(void)sc_lock_release_token(own->request.ref, own->request.token);
+}
+
+static int64_t acquire_lock(struct shmcoord_lock *lock, const char *locker, int64_t wait,
+			    int64_t ttl, uint64_t *token, bool tied, struct shmcoord_async *async,
+			    void *context)
+{
+	static const struct sc_call_ops ops = {deliver_token, undo_lock};
+	struct sc_lock_request request;
+	int result = sc_lock_request_init(&request, lock, locker, ttl, tied);
+	if (result < 0)
+		return result;
+	struct lock_call *own = calloc(1, sizeof(*own));
+	if (!own)
+		return sc_no_memory();
+	own->request = request;
+	own->token = token;
+	sc_call_init(&own->call, &ops, &own->request.request, &lock->handle, context);
+	return sc_call_submit(&own->call, sc_lock_wait(lock, wait), async);
+}
+
+int64_t shmcoord_lock_acquire_async(struct shmcoord_lock *lock, const char *locker, int64_t wait,
+				    int64_t ttl, uint64_t *token, struct shmcoord_async *async,
+				    void *context)
+{
+	return acquire_lock(lock, locker, wait, ttl, token, false, async, context);
+}
+
+int64_t shmcoord_lock_acquire_tied_async(struct shmcoord_lock *lock, const char *locker,
+					 int64_t wait, int64_t ttl, uint64_t *token,
+					 struct shmcoord_async *async, void *context)
+{
+	return acquire_lock(lock, locker, wait, ttl, token, true, async, context);
 }
