@@ -9,6 +9,7 @@ static struct shmcoord *segment;
 static struct shmcoord_sem *sem;
 static struct shmcoord_sem *victims;
 static struct shmcoord_id ids[PERMITS];
+static bool replaced;
 
 static void make_pool(void)
 {
@@ -88,6 +89,47 @@ static const struct scenario renew_a_lease = {
 	.operate = renew,
 	.while_stopped = use_all_but_one,
 	.after_death = require_no_leak,
+};
+
+/* As if its lease ended while it was stopped, and another took the slot. */
+static void replace_holder(void)
+{
+	const struct shmcoord_object_info *pool = inspect_object(segment, "pool");
+
+	if (pool->holder_count == 1)
+		require_ok(shmcoord_sem_revoke(sem, &pool->holders[0]->id, SHMCOORD_FORCE));
+	require_ok(shmcoord_sem_acquire_many(sem, PERMITS, 0, SHMCOORD_FOREVER, 0, ids));
+	replaced = true;
+}
+
+static void renew_and_release_if_held(void)
+{
+	const int renewed = shmcoord_sem_renew(victims, ids, LEASE / 2);
+	const int released = shmcoord_sem_release(victims, ids);
+
+	require(renewed == 0 || renewed == -ESTALE);
+	require(released == renewed || released == -ESTALE);
+}
+
+static void require_successor_untouched(bool completed)
+{
+	for (size_t i = 0; replaced && i < PERMITS; i++) {
+		int64_t left = 0;
+
+		require_ok(shmcoord_sem_lease_left(sem, &ids[i], &left));
+		require_equal(left, SHMCOORD_FOREVER);
+		require_ok(shmcoord_sem_release(sem, &ids[i]));
+	}
+	replaced = false;
+	require_no_leak(completed);
+}
+
+static const struct scenario renew_and_release_what_has_passed_on = {
+	.arrange = make_pool,
+	.prepare = attach_and_take,
+	.operate = renew_and_release_if_held,
+	.while_stopped = replace_holder,
+	.after_death = require_successor_untouched,
 };
 
 static void leave_lapsed_leases(void)
@@ -236,10 +278,15 @@ static const struct scenario acquire_one_detached = {
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		SCENARIO(acquire_with_a_lease),     SCENARIO(renew_a_lease),
-		SCENARIO(take_a_lapsed_permit),     SCENARIO(acquire_several),
-		SCENARIO(wait_for_several),         SCENARIO(release_several),
-		SCENARIO(acquire_several_detached), SCENARIO(release_several_detached),
+		SCENARIO(acquire_with_a_lease),
+		SCENARIO(renew_a_lease),
+		SCENARIO(renew_and_release_what_has_passed_on),
+		SCENARIO(take_a_lapsed_permit),
+		SCENARIO(acquire_several),
+		SCENARIO(wait_for_several),
+		SCENARIO(release_several),
+		SCENARIO(acquire_several_detached),
+		SCENARIO(release_several_detached),
 		SCENARIO(acquire_one_detached),
 	};
 

@@ -10,6 +10,7 @@ static struct shmcoord_sem *sem;
 static struct shmcoord_sem *victims;
 static struct shmcoord_id ids[PERMITS];
 static struct child *sleeper;
+static int32_t held_at_shrink;
 
 static void make_pool(void)
 {
@@ -78,6 +79,55 @@ static void try_one(void)
 
 	require(result == 0 || result == -ETIMEDOUT);
 }
+
+static void shrink_and_count(void)
+{
+	require_ok(shmcoord_sem_set_permits(sem, 2));
+	held_at_shrink = held_of(sem);
+}
+
+static void require_no_later_grant(void)
+{
+	require_range(held_of(sem), 2, held_at_shrink);
+}
+
+static void require_no_leak(bool completed)
+{
+	(void)completed;
+	require_free(sem, (uint32_t)permits_of(sem) - 2);
+}
+
+static void count_before(void)
+{
+	held_at_shrink = PERMITS;
+}
+
+static const struct scenario acquire_across_a_shrink = {
+	.arrange = hold_high_slots,
+	.prepare = attach,
+	.cue = count_before,
+	.operate = try_one,
+	.while_stopped = shrink_and_count,
+	.finished = require_no_later_grant,
+	.after_death = require_no_leak,
+};
+
+static void try_two(void)
+{
+	const int result = shmcoord_sem_acquire_many(victims, 2, 0, SHMCOORD_FOREVER, 0, ids);
+
+	require(result == 0 || result == -ETIMEDOUT);
+}
+
+static const struct scenario acquire_several_across_a_shrink = {
+	.arrange = hold_high_slots,
+	.prepare = attach,
+	.cue = count_before,
+	.operate = try_two,
+	.while_stopped = shrink_and_count,
+	.finished = require_no_later_grant,
+	.after_death = require_no_leak,
+};
 
 static void take_the_last_unless_held(void)
 {
@@ -206,6 +256,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		SCENARIO(shrink_under_holders),
+		SCENARIO(acquire_across_a_shrink),
+		SCENARIO(acquire_several_across_a_shrink),
 		SCENARIO(race_for_the_last_permit_after_a_shrink),
 		SCENARIO(grow_for_a_sleeper),
 		SCENARIO(change_the_labels),

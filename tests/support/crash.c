@@ -13,21 +13,28 @@
 #define POINTS_MAX 2000
 
 /* The victim is about to run `pc` for the nth time. */
-struct point {
+struct place {
 	uintptr_t pc;
 	size_t arrival;
 };
 
+/* The places around a step that changed something. */
+struct point {
+	struct place before;
+	struct place after;
+};
+
 enum fate {
 	KILL,
-	STOP
+	STOP,
+	STOP_BEFORE /* it resumes into the change, acting on all that it read earlier */
 };
 
 static const struct scenario *scenario;
 static struct tracer tracer;
 static bool unblocked;
 static struct point points[POINTS_MAX];
-static uintptr_t steps[STEPS_MAX];
+static uintptr_t steps[STEPS_MAX + 1]; /* where it began, and stood after each step */
 static size_t step_count;
 static cpu_set_t usual_cores;
 /* Shown and never asserted, as the machine may be loaded. */
@@ -138,13 +145,13 @@ static void pin_to_one_core(void)
 	require_ok(sched_setaffinity(tracer.child->pid, sizeof(core), &core));
 }
 
-static struct point current_point(void)
+static struct place place_of(size_t step)
 {
-	struct point point = {tracer.pc, 0};
+	struct place place = {steps[step], 0};
 
-	for (size_t i = 0; i < step_count; i++)
-		point.arrival += steps[i] == tracer.pc;
-	return point;
+	for (size_t i = 1; i <= step; i++)
+		place.arrival += steps[i] == place.pc;
+	return place;
 }
 
 /* Steps to the end or to the `limit`th point, storing the points in `found` unless NULL. */
@@ -155,15 +162,17 @@ static size_t step_through(size_t limit, struct point found[])
 
 	pin_to_one_core();
 	step_count = 0;
+	steps[0] = tracer.pc;
 	while (count < limit && tracer_step(&tracer)) {
 		require(step_count < STEPS_MAX);
-		steps[step_count++] = tracer.pc;
+		steps[++step_count] = tracer.pc;
 		if (tracer.made_call)
 			watch_remap(watch);
 		if (!watch_changed(watch) && !tracer.made_call)
 			continue;
 		if (found)
-			found[count] = current_point();
+			found[count] =
+				(struct point){place_of(step_count - 1), place_of(step_count)};
 		count++;
 	}
 	undo_now(&usual_cores);
@@ -174,10 +183,10 @@ static size_t step_through(size_t limit, struct point found[])
  * At full speed the victim may take another branch on the clock, and miss the
  * point. Stepping again, at the pace of the survey, finds its counterpart.
  */
-static bool reach_point(size_t index)
+static bool reach_point(size_t index, struct place place)
 {
 	begin_trial();
-	if (tracer_run_to(&tracer, points[index].pc, points[index].arrival))
+	if (tracer_run_to(&tracer, place.pc, place.arrival))
 		return true;
 	leave_undisturbed();
 	begin_trial();
@@ -187,10 +196,13 @@ static bool reach_point(size_t index)
 /* Returns whether the victim met its fate inside the operation. */
 static bool run_trial(size_t index, size_t count, enum fate fate)
 {
-	set_context("with the victim %s at point %zu of %zu (shmcoord_open%+ld, arrival %zu)",
-		    fate == KILL ? "killed" : "stopped", index + 1, count,
-		    (long)(points[index].pc - (uintptr_t)shmcoord_open), points[index].arrival);
-	if (!reach_point(index)) {
+	static const char *const fates[] = {"killed at", "stopped at", "stopped before"};
+	const struct place place = fate == STOP_BEFORE ? points[index].before : points[index].after;
+
+	set_context("with the victim %s point %zu of %zu (shmcoord_open%+ld, arrival %zu)",
+		    fates[fate], index + 1, count, (long)(place.pc - (uintptr_t)shmcoord_open),
+		    place.arrival);
+	if (!reach_point(index, place)) {
 		leave_undisturbed();
 		return false;
 	}
@@ -218,6 +230,7 @@ void crash_test(const struct scenario *chosen)
 
 	for (size_t i = 0; i < count; i++) {
 		kills += run_trial(i, count, KILL);
+		stops += run_trial(i, count, STOP_BEFORE);
 		stops += run_trial(i, count, STOP);
 	}
 	print_message(

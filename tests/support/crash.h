@@ -2,8 +2,9 @@
 /*
  * The stop-and-kill harness. It steps a victim through one operation to find
  * every point at which the segment changed or a system call was made. For each
- * point it then runs two trials on fresh segments: one kills the victim there,
- * and one stops it and resumes it. shmcoord_check() must pass at every stage.
+ * point it then runs three trials on fresh segments: it kills the victim just
+ * after the change, and stops and resumes it just before and just after.
+ * shmcoord_check() must pass at every stage.
  */
 #ifndef TESTS_CRASH_H
 #define TESTS_CRASH_H
