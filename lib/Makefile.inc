@@ -126,7 +126,8 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/lock/lock.h \
 	lib/primitives/lock/state.h \
 	lib/primitives/lock/token.c \
-	lib/primitives/lock/token.h
+	lib/primitives/lock/token.h \
+	lib/primitives/lock/transfer.c
 
 libshmcoord_la_SOURCES += \
 	lib/services/check.c \
@@ -140,7 +141,10 @@ libshmcoord_la_SOURCES += \
 	lib/services/recovery.h \
 	lib/services/service.c \
 	lib/services/service.h \
-	lib/services/version.c
+	lib/services/version.c \
+	lib/services/worker.c \
+	lib/services/worker.h \
+	lib/services/worker_turn.c
 
 libshmcoord_la_SOURCES += \
 	lib/services/objects/dump.c \

@@ -35,7 +35,7 @@ struct sc_attachment {
 	uint32_t life;
 	void *anchor; // holds the lock that shows we are alive
 	alignas(max_align_t) unsigned char keeper_room[256]; // see services/keeper.c
-	struct sc_service *services[2]; // under `attaching`; see services/service.h
+	struct sc_service *services[3]; // under `attaching`; see services/service.h
 
 	pthread_mutex_t pinning;
 	uint32_t pins[SHMCOORD_OBJECTS_MAX]; // this handle's uses of each object

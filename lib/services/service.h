@@ -6,8 +6,9 @@
 
 #include "participants/participant.h"
 
-// In the order in which they stop: a listener's callback may make asynchronous calls.
+// In the order in which they stop: the user's code that one runs may use those after it.
 enum sc_service_id {
+	SC_SERVICE_WORKERS,
 	SC_SERVICE_LISTENERS,
 	SC_SERVICE_ASYNC,
 	SC_SERVICES

@@ -98,6 +98,14 @@ SC_INLINE int take_once(struct sc_lock_request *request)
 	return take_held(request, state, card);
 }
 
+int sc_lock_take(struct sc_lock_request *request)
+{
+	int result = AGAIN;
+	while (result == AGAIN)
+		result = take_once(request);
+	return result;
+}
+
 static struct sc_lock_request *own(struct sc_request *request)
 {
 	return SC_CONTAINER(request, struct sc_lock_request, request);
@@ -105,10 +113,7 @@ static struct sc_lock_request *own(struct sc_request *request)
 
 static int take(struct sc_request *request)
 {
-	int result = AGAIN;
-	while (result == AGAIN)
-		result = take_once(own(request));
-	return result;
+	return sc_lock_take(own(request));
 }
 
 static int survey(struct sc_request *base, struct sc_survey *found)

@@ -20,6 +20,9 @@ struct sc_lock_request {
 int sc_lock_request_init(struct sc_lock_request *request, struct shmcoord_lock *lock,
 			 const char *locker, int64_t ttl, bool tied);
 
+// One try, past any queue, that needs no `request->request`. Returns 0, SC_BUSY or an error.
+int sc_lock_take(struct sc_lock_request *request);
+
 // What a caller's `wait` stands for.
 static inline int64_t sc_lock_wait(const struct shmcoord_lock *lock, int64_t wait)
 {

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static int init(const struct sc_ref *ref, const void *context)
+int sc_lock_init(const struct sc_ref *ref, const void *context)
 {
 	(void)context;
 	sc_token_advance(ref->segment);
@@ -20,7 +20,7 @@ static int init(const struct sc_ref *ref, const void *context)
 int shmcoord_lock_open(struct shmcoord *segment, const char *name, unsigned flags,
 		       struct shmcoord_lock **out)
 {
-	static const struct sc_recipe recipe = {.kind = SHMCOORD_KIND_LOCK, .init = init};
+	static const struct sc_recipe recipe = {.kind = SHMCOORD_KIND_LOCK, .init = sc_lock_init};
 	static _Atomic uint64_t serials;
 	void *handle = NULL;
 	int result =
@@ -221,4 +221,5 @@ const struct sc_kind sc_lock_kind = {
 	.condemn = retire,
 	.describe = describe,
 	.check = check,
+	.transfer = &sc_lock_transfer,
 };

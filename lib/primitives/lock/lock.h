@@ -21,6 +21,10 @@ struct shmcoord_lock {
 };
 
 extern const struct sc_kind sc_lock_kind;
+extern const struct sc_transfer sc_lock_transfer;
+
+// For a recipe. It takes no context.
+int sc_lock_init(const struct sc_ref *ref, const void *context);
 
 #define sc_fail_ttl()                                                                              \
 	sc_fail_static(EINVAL, "a TTL must be longer than zero; SHMCOORD_FOREVER means none")
