@@ -18,7 +18,7 @@ shmcoord_SOURCES += tools/jobs/ledger.h
 
 shmcoord_SOURCES += tools/status/holds.c tools/status/kinds.c tools/status/mutex.c
 shmcoord_SOURCES += tools/status/process.c tools/status/sem.c tools/status/snapshot.c
-shmcoord_SOURCES += tools/status/status.h
+shmcoord_SOURCES += tools/status/lock.c tools/status/status.h
 
 shmcoord_SOURCES += tools/run/background.c tools/run/guardian.c tools/run/guardian.h
 shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_lock.c tools/run/hold_mutex.c tools/run/hold_sem.c
@@ -27,6 +27,7 @@ shmcoord_SOURCES += tools/run/obtain.h tools/run/offspring.c tools/run/offspring
 shmcoord_SOURCES += tools/run/supervise.c tools/run/supervise.h
 
 shmcoord_SOURCES += tools/commands/check.c tools/commands/create.c tools/commands/destroy.c
+shmcoord_SOURCES += tools/commands/lock.c
 shmcoord_SOURCES += tools/commands/run.c tools/commands/sem.c tools/commands/status.c
 shmcoord_SOURCES += tools/commands/wait.c
 
