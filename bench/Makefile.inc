@@ -22,6 +22,7 @@ shmcoord_bench_SOURCES += bench/rows/fill.c bench/rows/fill.h
 shmcoord_bench_SOURCES += bench/rows/holds.h
 shmcoord_bench_SOURCES += bench/rows/idle.c
 shmcoord_bench_SOURCES += bench/rows/lateness.c bench/rows/lateness.h
+shmcoord_bench_SOURCES += bench/rows/lock.c
 shmcoord_bench_SOURCES += bench/rows/mutex.c
 shmcoord_bench_SOURCES += bench/rows/permit.c
 shmcoord_bench_SOURCES += bench/rows/recovery.c

@@ -45,6 +45,15 @@ static void acquire_mutex(sem_t *ready)
 	BENCH_CHECK(result == SHMCOORD_OWNER_DIED || (result == 0 && !ready));
 }
 
+static void acquire_tied_lock(sem_t *ready)
+{
+	struct shmcoord_lock *lock = NULL;
+
+	BENCH_OK(shmcoord_lock_open(bench_segment(), "l", 0, &lock));
+	announce(ready);
+	BENCH_OK(shmcoord_lock_acquire_tied(lock, NULL, SHMCOORD_FOREVER, SHMCOORD_SEC(30), NULL));
+}
+
 static void acquire_flock(sem_t *ready)
 {
 	int fd = open("lock", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
@@ -113,6 +122,11 @@ static void mutex_recovery(struct bench_trial *trial)
 	time_recovery(trial, acquire_mutex);
 }
 
+static void lock_recovery(struct bench_trial *trial)
+{
+	time_recovery(trial, acquire_tied_lock);
+}
+
 static void flock_recovery(struct bench_trial *trial)
 {
 	time_recovery(trial, acquire_flock);
@@ -131,6 +145,13 @@ const struct bench_row bench_recovery_rows[] = {
 		.what = "from killing a mutex's holder until the waiter runs",
 		.time_scale = 2,
 		.sides = {{"shmcoord", .run = mutex_recovery},
+			  {"flock", .run = flock_recovery, .target = {BENCH_TIMES_SLOWER, 2}}},
+	},
+	{
+		.name = "recovery/lock",
+		.what = "from killing the holder of a tied TTL lock until the standby runs",
+		.time_scale = 2,
+		.sides = {{"shmcoord", .run = lock_recovery},
 			  {"flock", .run = flock_recovery, .target = {BENCH_TIMES_SLOWER, 2}}},
 	},
 	{0},
