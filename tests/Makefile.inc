@@ -11,6 +11,7 @@ include tests/segment/Makefile.inc
 include tests/waiting/Makefile.inc
 include tests/sem/Makefile.inc
 include tests/mutex/Makefile.inc
+include tests/lock/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/async/Makefile.inc
 include tests/tool/Makefile.inc
