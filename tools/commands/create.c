@@ -66,7 +66,8 @@ static int require_as_asked(const struct shmcoord_options *asked,
 		return fail("%s exists with group %s, not %s; chgrp it, or destroy it first",
 			    found->path, group_text(found->gid).text, chosen.group);
 	/* The library may round a size. */
-	if (chosen.size && llabs(chosen.size - (int64_t)found->max_size) >= SHMCOORD_SIZE_MIN)
+	if (chosen.size &&
+	    llabs(chosen.size - (int64_t)found->max_size) >= (int64_t)SHMCOORD_SIZE_MIN)
 		return fail("%s exists with size %s, not %s; destroy it first", found->path,
 			    size_text(found->max_size).text, size_text(asked->max_size).text);
 	return STATUS_DONE;

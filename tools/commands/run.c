@@ -93,7 +93,7 @@ static struct outcome run_under(struct hold *hold, struct ledger_entry *entry)
 	if (status != STATUS_DONE)
 		return (struct outcome){status == STATUS_BUSY ? report_busy() : STATUS_RUN_FAILED,
 					false};
-	background_announce();
+	background_announce(STATUS_DONE);
 	hold_export(hold);
 	nesting_export(hold);
 	return supervise(hold);
@@ -118,6 +118,7 @@ static int run(const struct arguments *arguments)
 		note("a background job failed with status %d: %s", outcome.status, hold.command);
 	ledger_leave(&entry, job_failed);
 	hold_close(&hold);
+	background_announce(outcome.status);
 	if (outcome.interrupted) {
 		segment_close();
 		raise(SIGINT);

@@ -3,23 +3,21 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "obtain.h"
-#include "supervise.h"
 
 static int to_parent = -1;
 static bool announced;
 
-static int await_announcement(pid_t job, int from_job)
+static int await_announcement(int from_job)
 {
-	int wait_status = 0;
-	char byte = 0;
+	unsigned char status = 0;
 
-	if (read(from_job, &byte, 1) == 1)
-		return STATUS_DONE;
-	return waitpid(job, &wait_status, 0) == job ? shell_status(wait_status) : STATUS_RUN_FAILED;
+	if (read(from_job, &status, 1) == 1)
+		return status;
+	note("the background job was killed before it was queued");
+	return STATUS_RUN_FAILED;
 }
 
 /* As a shell's `&` does: a job must not eat the input of the loop that starts it. */
@@ -50,15 +48,15 @@ bool background_enter(int *status)
 	if (job == 0)
 		to_parent = ends[1];
 	else
-		*status = await_announcement(job, ends[0]);
+		*status = await_announcement(ends[0]);
 	return job == 0;
 }
 
-void background_announce(void)
+void background_announce(int status)
 {
 	if (to_parent < 0)
 		return;
-	send(to_parent, "", 1, MSG_NOSIGNAL);
+	send(to_parent, &(unsigned char){(unsigned char)status}, 1, MSG_NOSIGNAL);
 	close(to_parent);
 	to_parent = -1;
 	announced = true;

@@ -84,7 +84,7 @@ static void *announce_when_queued(void *lookout)
 
 		if (line) {
 			free(line);
-			background_announce();
+			background_announce(STATUS_DONE);
 			break;
 		}
 	}

@@ -19,8 +19,8 @@ void lookout_stop(struct lookout *lookout);
  * returns false once the job is queued, or has ended without; `status` says which.
  */
 bool background_enter(int *status);
-/* Lets the parent go. */
-void background_announce(void);
+/* Lets the parent go with this exit status, unless it has gone. */
+void background_announce(int status);
 bool background_announced(void);
 
 #endif

@@ -16,6 +16,9 @@
 
 /* How long it sleeps for a borrower before it attends to signals and leases again. */
 #define RECALL_STEP SHMCOORD_MS(50)
+/* Watching the hold takes threads, which a command that is over by then need not pay for. */
+#define WATCH_DELAY SHMCOORD_MS(10)
+#define WATCH_RETRY SHMCOORD_SEC(1)
 
 struct supervisor {
 	struct hold *hold;
@@ -39,6 +42,7 @@ struct supervisor {
 
 	bool lost;
 	int64_t renew_at;
+	int64_t watch_at;
 };
 
 int shell_status(int wait_status)
@@ -222,6 +226,13 @@ static void keep_hold(struct supervisor *supervisor)
 		     shmcoord_last_error());
 }
 
+static void watch_hold(struct supervisor *supervisor)
+{
+	shmcoord_start_thread(supervisor->hold->segment);
+	supervisor->watch_at = deadline_after(WATCH_RETRY);
+	keep_hold(supervisor);
+}
+
 static void recall_loans(struct supervisor *supervisor)
 {
 	int64_t until_renewal = deadline_left(supervisor->renew_at);
@@ -240,13 +251,16 @@ static void attend(struct supervisor *supervisor)
 		if (supervisor->recalling)
 			recall_loans(supervisor);
 		poll_until(sources, COUNT_OF(sources),
-			   supervisor->recalling ? 0 : supervisor->renew_at);
+			   supervisor->recalling ? 0
+						 : MIN(supervisor->renew_at, supervisor->watch_at));
 		/* Signals first: one from before the command started has not reached it. */
 		if (sources[0].revents)
 			read_signals(supervisor);
 		read_news(supervisor);
 		if (deadline_left(supervisor->renew_at) == 0)
 			keep_hold(supervisor);
+		if (!supervisor->done && deadline_left(supervisor->watch_at) == 0)
+			watch_hold(supervisor);
 		if (!supervisor->done)
 			stop_like_command(supervisor);
 	}
@@ -289,7 +303,9 @@ static int conclude(struct supervisor *supervisor)
 
 struct outcome supervise(struct hold *hold)
 {
-	struct supervisor supervisor = {.hold = hold, .renew_at = hold_next_renewal(hold)};
+	struct supervisor supervisor = {.hold = hold,
+					.renew_at = hold_next_renewal(hold),
+					.watch_at = deadline_after(WATCH_DELAY)};
 	int lifeline = shmcoord_lifeline(hold->segment);
 
 	if (status_of(lifeline) != STATUS_DONE) {

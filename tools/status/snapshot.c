@@ -67,7 +67,7 @@ void snapshot_print(const struct shmcoord_snapshot *snapshot)
 json_t *snapshot_json(const struct shmcoord_snapshot *snapshot)
 {
 	json_t *processes = json_array();
-	json_t *objects = json_array();
+	json_t *contents = json_array();
 	json_t *json = json_object();
 
 	for (size_t i = 0; i < snapshot->process_count; i++) {
@@ -77,7 +77,7 @@ json_t *snapshot_json(const struct shmcoord_snapshot *snapshot)
 		json_array_append_new(processes, process);
 	}
 	for (size_t i = 0; i < snapshot->object_count; i++)
-		json_array_append_new(objects, object_json(snapshot->objects[i]));
+		json_array_append_new(contents, object_json(snapshot->objects[i]));
 	json_object_set_new(json, "path", json_text(snapshot->path));
 	json_object_set_new(json, "format", json_count(snapshot->format));
 	json_object_set_new(json, "mode", json_text(short_text("%04o", snapshot->mode).text));
@@ -87,6 +87,6 @@ json_t *snapshot_json(const struct shmcoord_snapshot *snapshot)
 	json_object_set_new(json, "memory", json_count(snapshot->memory));
 	json_object_set_new(json, "max_size", json_count(snapshot->max_size));
 	json_object_set_new(json, "processes", processes);
-	json_object_set_new(json, "objects", objects);
+	json_object_set_new(json, "objects", contents);
 	return json;
 }
