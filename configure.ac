@@ -31,6 +31,21 @@ PKG_CHECK_MODULES([ZLIB], [zlib])
 PKG_CHECK_MODULES([JANSSON], [jansson])
 PKG_CHECK_MODULES([NCURSES], [ncursesw])
 
+# Each shared library adds about a twentieth to the time of a short `shmcoord run`.
+AC_ARG_ENABLE([tool-archives],
+	[AS_HELP_STRING([--disable-tool-archives],
+		[link the tool with the shared jansson, liburcu and zlib, although it starts more slowly])],
+	[], [enable_tool_archives=yes])
+TOOL_LIBS="$JANSSON_LIBS $URCU_LIBS $ZLIB_LIBS"
+AS_IF([test "$enable_tool_archives" = yes], [
+	AC_MSG_CHECKING([whether the tool's libraries have static archives])
+	saved_LIBS=$LIBS
+	LIBS=$(echo " $TOOL_LIBS" | $SED 's/ -l\(@<:@^ @:>@*\)/ -l:lib\1.a/g')
+	AC_LINK_IFELSE([AC_LANG_PROGRAM], [TOOL_LIBS=$LIBS], [enable_tool_archives=no])
+	LIBS=$saved_LIBS
+	AC_MSG_RESULT([$enable_tool_archives])])
+AC_SUBST([TOOL_LIBS])
+
 AC_ARG_ENABLE([bench],
 	[AS_HELP_STRING([--enable-bench], [build shmcoord-bench, with the peers that are found])],
 	[], [enable_bench=no])

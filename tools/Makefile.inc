@@ -2,9 +2,10 @@
 bin_PROGRAMS += shmcoord
 
 shmcoord_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/tools $(JANSSON_CFLAGS)
-# The library is linked in: loading it would slow the start of every `run`.
-shmcoord_LDFLAGS = -static
-shmcoord_LDADD = libshmcoord.la $(JANSSON_LIBS)
+# The library is linked in: loading it would slow the start of every `run`. So would
+# binding symbols on first use, which the guardian process would do over again.
+shmcoord_LDFLAGS = -Wl,--gc-sections -Wl,-z,now
+shmcoord_LDADD = $(libshmcoord_la_OBJECTS) $(TOOL_LIBS)
 
 shmcoord_SOURCES = tools/main.c tools/commands.def
 

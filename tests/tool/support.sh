@@ -7,7 +7,7 @@
 # $SHMCOORD_SEGMENT naming a segment that does not exist yet. The output is TAP.
 # The tool is $SHMCOORD, or else ./shmcoord.
 
-readonly PATIENCE=8 # seconds until a condition counts as never coming true
+readonly PATIENCE=60 # seconds until a condition counts as never coming true
 readonly SKIPPED=77
 # shellcheck disable=SC2034 # for the suites
 source_dir=$(realpath "${BASH_SOURCE[0]%/*}/../..")

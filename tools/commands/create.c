@@ -8,6 +8,7 @@
 
 #define MODE_OWNER 0600
 #define MODE_GROUP 0660
+#define PAGE_SIZE_MAX 65536
 
 static struct {
 	const char *mode;
@@ -65,9 +66,8 @@ static int require_as_asked(const struct shmcoord_options *asked,
 	if (chosen.group && asked->group != found->gid)
 		return fail("%s exists with group %s, not %s; chgrp it, or destroy it first",
 			    found->path, group_text(found->gid).text, chosen.group);
-	/* The library may round a size. */
-	if (chosen.size &&
-	    llabs(chosen.size - (int64_t)found->max_size) >= (int64_t)SHMCOORD_SIZE_MIN)
+	/* The library rounds a size down to whole pages. */
+	if (chosen.size && asked->max_size - found->max_size >= PAGE_SIZE_MAX)
 		return fail("%s exists with size %s, not %s; destroy it first", found->path,
 			    size_text(found->max_size).text, size_text(asked->max_size).text);
 	return STATUS_DONE;
