@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
+EXTRA_DIST += doc/man/shmcoord-bench.1
+
 if BUILD_BENCH
 bin_PROGRAMS += shmcoord-bench
 dist_man_MANS += doc/man/shmcoord-bench.1

@@ -34,13 +34,15 @@ attempt() {
 	set -e
 }
 
-# verify NAME COMMAND...: a test case, which passes if COMMAND succeeds.
+# verify NAME COMMAND...: a test case, which passes if COMMAND succeeds. Only a failure is logged.
 verify() {
-	attempt "${@:2}"
+	attempt "${@:2}" >"$CASES.output" 2>&1
 	if ((STATUS == 0)); then
 		record passed "$1"
 	else
 		record failed "$1"
+		echo "== failed: $1"
+		cat "$CASES.output"
 	fi
 }
 

@@ -28,13 +28,13 @@ function sentence(text) {
 }
 
 function escape(text) {
-	gsub(/\\/, "\\\\e", text)
+	gsub(/\\/, "\\e", text)
 	return text ~ /^[.']/ ? "\\&" text : text
 }
 
 function code(text) {
 	text = escape(text)
-	gsub(/-/, "\\\\-", text)
+	gsub(/-/, "\\-", text)
 	return text
 }
 
@@ -45,10 +45,10 @@ function prose(text,    done, word) {
 		word = substr(text, RSTART, RLENGTH)
 		done = done substr(text, 1, RSTART - 1)
 		text = substr(text, RSTART + RLENGTH)
-		gsub(/-/, "\\\\-", word)
+		gsub(/-/, "\\-", word)
 		if (gsub(/`/, "", word))
 			done = done "\\fI" word "\\fR"
-		else if (sub(/\(/, "\\\\fR(", word))
+		else if (sub(/\(/, "\\fR(", word))
 			done = done "\\fB" word
 		else
 			done = done "\\fB" word "\\fR"
@@ -239,9 +239,11 @@ function section(title, text) {
 function heading(name, synopsis,    line) {
 	line = summary[name]
 	gsub(/`|\.$/, "", line)
+	if (line !~ /^[A-Z][A-Z]/)
+		line = tolower(substr(line, 1, 1)) substr(line, 2)
 	return ".\\\" Generated from <shmcoord.h>.\n" \
 	       ".TH " code(name) " 3 \"\" \"shmcoord " version "\" \"shmcoord manual\"\n.nh\n.ad l\n" \
-	       section("NAME", code(name) " \\- " tolower(substr(line, 1, 1)) escape(substr(line, 2)) "\n") \
+	       section("NAME", code(name) " \\- " escape(line) "\n") \
 	       section("LIBRARY", "libshmcoord (\\fBpkg\\-config \\-\\-cflags \\-\\-libs shmcoord\\fR)\n") \
 	       section("SYNOPSIS", ".nf\n\\fB#include <shmcoord.h>\\fR\n" synopsis ".fi\n")
 }

@@ -78,7 +78,7 @@ references_lead_to_pages() {
 
 pages_format_cleanly() {
 	local page warnings status=0
-	for page in "$INSTALLED"/share/man/man*/*; do
+	for page in "$INSTALLED"/share/man/man3/* doc/man/*.[17]; do
 		warnings=$(LC_ALL=C.UTF-8 MANWIDTH=80 man --warnings=w -l "$page" 2>&1 >/dev/null)
 		lexgrog "$page" >/dev/null || warnings+=" whatis cannot read its NAME"
 		[[ -z $warnings ]] || {

@@ -38,7 +38,7 @@ install_from_clone() {
 	autoreconf -fi
 	./configure --prefix="$PREFIX" CFLAGS=-O0
 	make -j"$JOBS" install
-	[[ -z $(git status --porcelain | tee /dev/stderr) ]] || die ".gitignore misses those files"
+	[[ -z $(git status --porcelain) ]] || die ".gitignore misses:"$'\n'"$(git status --porcelain)"
 }
 
 installed_tool_runs() {
