@@ -162,7 +162,7 @@ function read_type(    body, notes, note, field) {
 function field_name(field) {
 	if (match(field, /\(\*[a-z_0-9]+\)/))
 		return substr(field, RSTART + 2, RLENGTH - 3)
-	sub(/ *[[=;].*|,$/, "", field)
+	sub(/ *(\[|=|;).*|,$/, "", field)
 	sub(/.*[ *]/, "", field)
 	return field
 }
