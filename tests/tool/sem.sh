@@ -31,11 +31,11 @@ test_labels_as_people_type_them() {
 	expect 1 shmcoord sem set x --slots a,,b
 	expect 1 shmcoord sem set x --slots a,a
 	refused 1 1024 shmcoord sem set x --slots "$(seq 1025)"
+	refused 1 'labelled slots' shmcoord sem add x 1
 	equal "$(field x .labels)" '["0","1","a"]'
 }
 
 test_a_detached_permit_outlives_its_command() {
-	shmcoord sem set x 1
 	expect 0 shmcoord sem acquire x --lease 1h
 	local id=$out
 	matches "$id" '^[0-9a-f]{32}$'

@@ -97,13 +97,30 @@ static int add_permits(struct shmcoord_sem *sem, const void *context)
 	return status_of(shmcoord_sem_add_permits(sem, (int32_t)*delta));
 }
 
+/* The library would drop them, and jobs would get numbers that stand for nothing. */
+static int require_no_labels(const char *name)
+{
+	struct shmcoord_snapshot *snapshot = NULL;
+	struct shmcoord *segment = NULL;
+	int status = segment_open(0, &segment);
+
+	if (status == STATUS_DONE && shmcoord_inspect(segment, name, &snapshot) == 0 &&
+	    snapshot->objects[0]->label_count > 0)
+		status = fail("'%s' has labelled slots; change them with 'sem set --slots'", name);
+	shmcoord_snapshot_free(snapshot);
+	return status;
+}
+
 static int sem_add(const struct arguments *arguments)
 {
+	const char *name = arguments->operand[0];
 	int64_t delta = 0;
 	int status = parse_number("N", arguments->operand[1], -SHMCOORD_PERMITS_MAX,
 				  SHMCOORD_PERMITS_MAX, &delta);
 
-	return status ? status : with_sem(arguments->operand[0], 0, add_permits, &delta);
+	if (status == STATUS_DONE)
+		status = require_no_labels(name);
+	return status ? status : with_sem(name, 0, add_permits, &delta);
 }
 
 static int print_permit(struct shmcoord_sem *sem, const struct shmcoord_id *id)
@@ -128,11 +145,13 @@ static int acquire_permits(struct shmcoord_sem *sem, const void *unused)
 {
 	uint32_t count = (uint32_t)chosen.count;
 	struct shmcoord_id *ids = allocated(calloc(count, sizeof(*ids)));
-	int status = status_of(shmcoord_sem_acquire_many(sem, count, chosen.wait, chosen.lease,
-							 SHMCOORD_DETACHED | SHMCOORD_WITHIN_LIMIT,
-							 ids));
+	int status = status_of(shmcoord_sem_suggest_permits(sem, 0));
 
 	(void)unused;
+	if (status == STATUS_DONE)
+		status = status_of(
+			shmcoord_sem_acquire_many(sem, count, chosen.wait, chosen.lease,
+						  SHMCOORD_DETACHED | SHMCOORD_WITHIN_LIMIT, ids));
 	if (status == STATUS_DONE) {
 		/* Nobody could release a permit whose id went nowhere. */
 		signal(SIGPIPE, SIG_IGN);

@@ -48,7 +48,7 @@ void hold_export(const struct hold *hold)
 		set_variable("SHMCOORD_TOKEN", short_text("%" PRIu64, hold->token).text);
 	if (hold->owner_died)
 		set_variable("SHMCOORD_OWNER_DIED", "1");
-	else if (hold->kind->kind == SHMCOORD_KIND_MUTEX)
+	else if (hold->kind->kind == SHMCOORD_KIND_MUTEX && !hold->loan_name)
 		unsetenv("SHMCOORD_OWNER_DIED"); /* an outer run's, about another mutex */
 }
 

@@ -191,12 +191,12 @@ static void stop_like_command(struct supervisor *supervisor)
 {
 	int signal = supervisor->stop_wanted;
 	struct pollfd news = {.fd = supervisor->socket};
+	/* One that stops before its exec has the guardian asleep in vfork(), and no news comes. */
+	bool is_running = supervisor->command && !supervisor->exited && !supervisor->stopped_by;
 
 	if (is_stop_signal(supervisor->stopped_by))
 		signal = supervisor->stopped_by;
-	else if (!supervisor->stopped_by && !supervisor->recalling)
-		return;
-	if (!signal)
+	if (!signal || is_running)
 		return;
 	raise(signal);
 	if (poll_until(&news, 1, 0) > 0)
