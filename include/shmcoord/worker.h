@@ -89,6 +89,7 @@ void shmcoord_worker_close(struct shmcoord_worker *worker);
  * -EBUSY: this worker is already running.
  * -EINTR: a signal was handled while it waited, and the segment is interruptible.
  * -EIDRM: the lock was deleted.
+ * -EPERM: the work forked, and this is the child.
  * -EAGAIN: a thread could not be started.
  */
 int shmcoord_worker_run(struct shmcoord_worker *worker, int64_t wait, int *status);

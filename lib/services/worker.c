@@ -211,8 +211,8 @@ static int drive(struct shmcoord_worker *worker, int64_t wait, bool for_ever, in
 {
 	for (;;) {
 		int result = sc_worker_take_turn(worker, wait, status);
-		if (result == -EPERM)
-			return result;
+		if (result == SC_WORKER_FORKED)
+			return sc_fail_no_work();
 		if (!goes_on(worker, result, for_ever)) {
 			worker->fate = for_ever ? result : 0;
 			return end(worker, result);

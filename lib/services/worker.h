@@ -54,18 +54,21 @@ static inline int64_t sc_worker_now(void)
 	return sc_clock_read(CLOCK_MONOTONIC);
 }
 
+// Not a result: the work forked, and this is the child, which does not have the mutex.
+#define SC_WORKER_FORKED (SHMCOORD_WORK_FAILED + 1)
+
 // These three need the mutex.
 
 // Sleeps until something changes, or `deadline`.
 void sc_worker_wait(struct shmcoord_worker *worker, int64_t deadline);
 
-// Takes one turn, and returns as shmcoord_worker_run() does. If the work forked, the child
-// comes back with -EPERM and without the mutex.
+// Takes one turn, and returns as shmcoord_worker_run() does, or SC_WORKER_FORKED.
 int sc_worker_take_turn(struct shmcoord_worker *worker, int64_t wait, int *status);
 
 // Makes every thread of the worker look again at `options` and `stopping`.
 void sc_worker_alert(struct shmcoord_worker *worker);
 
 #define sc_fail_stopped() sc_fail_static(ECANCELED, "the worker was asked to stop")
+#define sc_fail_no_work() sc_fail_static(EPERM, "the worker's work is not running in this process")
 
 #endif

@@ -4,8 +4,6 @@
 #include "os/process.h"
 #include "primitives/lock/acquire.h"
 
-#define sc_fail_no_work() sc_fail_static(EPERM, "the worker's work is not running in this process")
-
 void sc_worker_wait(struct shmcoord_worker *worker, int64_t deadline)
 {
 	struct timespec time = sc_timespec(deadline);
@@ -235,7 +233,7 @@ int sc_worker_take_turn(struct shmcoord_worker *worker, int64_t wait, int *statu
 		(void)pthread_mutex_unlock(&worker->mutex);
 		*status = worker->work(worker, token, worker->context);
 		if (sc_peek(worker->lock->handle.attachment_tag) != tag)
-			return sc_fail_no_work();
+			return SC_WORKER_FORKED;
 		(void)pthread_mutex_lock(&worker->mutex);
 	}
 	give_up_lock(worker);

@@ -247,7 +247,8 @@ int shmcoord_lock_prolong(struct shmcoord_lock *lock, const char *locker, int64_
 SC_INLINE int end_grant(const struct sc_ref *ref, struct sc_state state, bool was_last)
 {
 	struct sc_lock *lock = sc_lock_of(ref);
-	if (sc_unlikely(!was_last || !sc_lock_live(state, sc_now(ref->segment))))
+	if (sc_unlikely(!was_last || sc_owner(state) == 0 ||
+			!sc_still_ahead(ref->segment, sc_deadline(state))))
 		return refuse(ref, state, was_last);
 	sc_queue_before_release(ref->segment, &lock->queue);
 	if (sc_unlikely(!sc_lock_swap(lock, state, sc_state_freed(state))))

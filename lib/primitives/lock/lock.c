@@ -141,12 +141,25 @@ void sc_lock_expire(const struct sc_ref *ref, int64_t now)
 	sc_note_next_deadline(ref, now, deadline_of, sc_lock_of(ref));
 }
 
-// Its name, or its segment's clock, is about to pass on.
+// Its name is about to pass on.
 static void retire(const struct sc_ref *ref)
 {
 	struct sc_grant grant;
 	if (sc_lock_read(ref, &grant) == 0)
 		sc_token_retire(ref->segment, grant.token);
+}
+
+// After a reboot nobody may revive it. Its token moves to a card of its own, as a shared
+// one is on another page, which may not have reached the disk.
+static void start_afresh(const struct sc_ref *ref)
+{
+	struct sc_lock *lock = sc_lock_of(ref);
+	struct sc_grant grant;
+	if (sc_lock_read(ref, &grant) == 0) {
+		sc_token_retire(ref->segment, grant.token);
+		atomic_store(&lock->cards[0].head.token, grant.token);
+	}
+	atomic_fetch_and(&lock->hold.low, ~(SC_LOCK_CARD | SC_HOLD_STATE));
 }
 
 static void sweep(const struct sc_ref *ref, const struct sc_death *death)
@@ -155,19 +168,17 @@ static void sweep(const struct sc_ref *ref, const struct sc_death *death)
 	bool freed = false;
 	while (!freed) {
 		struct sc_state state = sc_hold_read(&lock->hold);
-		bool ends = sc_hold_ends_with(ref->segment, state, death);
-		// A reboot also ends the right to revive.
-		if (!ends && (death || !(state.low & SC_HOLD_STATE)))
+		if (!sc_hold_ends_with(ref->segment, state, death))
 			break;
 		freed = sc_lock_swap(lock, state, sc_state_freed(state));
-		if (freed && ends)
-			sc_note_swept(ref, 0, death);
 	}
+	if (freed)
+		sc_note_swept(ref, 0, death);
 	// The dead may have set a TTL, and not yet have said so.
 	if (death)
 		sc_note_deadline(ref, deadline_of(lock));
 	else
-		retire(ref);
+		start_afresh(ref);
 	sc_queue_mend(ref->segment, &lock->queue, death, freed);
 }
 

@@ -42,8 +42,14 @@ SC_INLINE int sc_locker_read(const char *text, struct sc_locker *out)
 	for (size_t i = 0; i < whole; i++)
 		memcpy(&out->words[i], text + i * 8, 8);
 	uint64_t tail = 0;
-	for (size_t i = length; i > whole * 8; i--)
-		tail = tail << 8 | (unsigned char)text[i - 1];
+	if (whole > 0) {
+		// The last 8 bytes, less those already taken; in two shifts, as that may be all.
+		memcpy(&tail, text + length - 8, 8);
+		tail = tail >> 8 >> (56 - length % 8 * 8);
+	} else {
+		for (size_t i = length; i > 0; i--)
+			tail = tail << 8 | (unsigned char)text[i - 1];
+	}
 	out->words[whole] = tail;
 	out->size = (uint32_t)whole + 1;
 	return 0;
