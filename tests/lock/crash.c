@@ -23,7 +23,7 @@ static struct {
 static void make_lock(void)
 {
 	segment = open_segment(SHMCOORD_NO_THREAD);
-	lock = lock_named(segment, NAME);
+	lock = open_lock(segment, NAME);
 	outcome = shared_memory(sizeof(*outcome));
 	victim = VICTIM;
 	rival = RIVAL;
@@ -58,7 +58,7 @@ static void make_victims_lapsed_lock(void)
 
 static void attach(void)
 {
-	victims = lock_named(open_segment(0), NAME);
+	victims = open_lock(open_segment(0), NAME);
 }
 
 /* The lock is the victim's, or else the rival goes round every card and then keeps it. */
@@ -149,7 +149,7 @@ static void acquire_tied(void)
 static void hold_tied(void *unused)
 {
 	(void)unused;
-	require_ok(shmcoord_lock_acquire_tied(lock_named(open_segment(SHMCOORD_NO_THREAD), NAME),
+	require_ok(shmcoord_lock_acquire_tied(open_lock(open_segment(SHMCOORD_NO_THREAD), NAME),
 					      ELDER, 0, LONG_TTL, NULL));
 }
 
@@ -212,7 +212,7 @@ static void release(void)
 static void wait_for_lock(void *unused)
 {
 	(void)unused;
-	struct shmcoord_lock *own = lock_named(open_segment(SHMCOORD_NO_THREAD), NAME);
+	struct shmcoord_lock *own = open_lock(open_segment(SHMCOORD_NO_THREAD), NAME);
 	require_ok(shmcoord_lock_acquire(own, rival, PATIENCE, LONG_TTL, NULL));
 	require_ok(shmcoord_lock_release(own, rival));
 }

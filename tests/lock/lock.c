@@ -8,7 +8,7 @@ static struct shmcoord_lock *lock;
 static void make_lock(void)
 {
 	segment = open_segment(SHMCOORD_NO_THREAD);
-	lock = lock_named(segment, NAME);
+	lock = open_lock(segment, NAME);
 }
 
 TEST(opening_names_what_is_wrong)
@@ -145,7 +145,7 @@ TEST(null_is_an_id_of_one_handle_in_one_process)
 	make_lock();
 	require_ok(shmcoord_lock_acquire_tied(lock, NULL, 0, LONG_TTL, NULL));
 	const struct owner owner = owner_of(lock);
-	require_equal(shmcoord_lock_release(lock_named(segment, NAME), NULL), -ESTALE);
+	require_equal(shmcoord_lock_release(open_lock(segment, NAME), NULL), -ESTALE);
 	child_run(try_parents_lock, NULL);
 	require_owner(lock, owner.locker, owner.token);
 	require_ok(shmcoord_lock_release(lock, NULL));
@@ -175,7 +175,7 @@ TEST(a_plain_lock_outlives_its_process)
 TEST(a_tied_lock_ends_with_its_process)
 {
 	make_lock();
-	struct shmcoord_lock *observed = lock_named(open_segment(SHMCOORD_READ_ONLY), NAME);
+	struct shmcoord_lock *observed = open_lock(open_segment(SHMCOORD_READ_ONLY), NAME);
 	for (int first_call = 0; first_call < 3; first_call++) {
 		struct child *holder = child_start(hold, "tied");
 		const uint64_t token = (uint64_t)child_hear(holder);
@@ -198,8 +198,8 @@ TEST(closing_the_segment_ends_only_a_tied_lock)
 {
 	make_lock();
 	struct shmcoord *other = open_segment(0);
-	struct shmcoord_lock *plain = lock_named(other, "plain");
-	struct shmcoord_lock *tied = lock_named(other, NAME);
+	struct shmcoord_lock *plain = open_lock(other, "plain");
+	struct shmcoord_lock *tied = open_lock(other, NAME);
 	require_ok(shmcoord_lock_acquire_tied(plain, "a", 0, LONG_TTL, NULL));
 	const uint64_t token = take_lock(plain, "a", LONG_TTL);
 	require_ok(shmcoord_lock_acquire_tied(tied, "a", 0, BRIEF_TTL, NULL));
@@ -209,7 +209,7 @@ TEST(closing_the_segment_ends_only_a_tied_lock)
 	undo_now(other);
 	require_equal(shmcoord_lock_release(plain, "a"), -EBADF);
 	require_owner(lock, "", 0);
-	require_owner(lock_named(segment, "plain"), "a", token);
+	require_owner(open_lock(segment, "plain"), "a", token);
 }
 
 TEST(inspection_shows_the_owner_and_the_totals)
@@ -231,7 +231,7 @@ TEST(inspection_shows_the_owner_and_the_totals)
 	require_equal(info->holders[0]->token, token);
 	require(info->holders[0]->process == NULL && !info->holders[0]->age_is_bound);
 	require_range(info->holders[0]->lease_left, LONG_TTL / 2, LONG_TTL);
-	require_equal(shmcoord_lock_release(lock_named(observer, NAME), id), -EROFS);
+	require_equal(shmcoord_lock_release(open_lock(observer, NAME), id), -EROFS);
 }
 
 TEST(every_call_fails_once_it_is_gone)
@@ -278,7 +278,7 @@ TEST(a_full_segment_refuses_a_long_id_and_loses_none)
 
 	segment = open_segment_at(test_segment(),
 				  (struct shmcoord_options){.max_size = SHMCOORD_SIZE_MIN});
-	lock = lock_named(segment, NAME);
+	lock = open_lock(segment, NAME);
 	const int locks = fill_with_locks(SHMCOORD_OBJECTS_MAX, "a");
 	const struct shmcoord_snapshot *all = inspect(segment, NULL);
 	require_equal(all->object_count, locks + 1);
@@ -286,7 +286,7 @@ TEST(a_full_segment_refuses_a_long_id_and_loses_none)
 	size_t granted = 0;
 	for (; result == 0; granted += result == 0) {
 		require(granted < (size_t)locks);
-		struct shmcoord_lock *next = lock_named(segment, all->objects[granted]->name);
+		struct shmcoord_lock *next = open_lock(segment, all->objects[granted]->name);
 		require_ok(shmcoord_lock_release(next, "a"));
 		result = shmcoord_lock_acquire(next, id, 0, LONG_TTL, NULL);
 		undo_now(next);
@@ -328,7 +328,7 @@ TEST(damage_is_an_error)
 
 	struct shmcoord *damaged =
 		open_segment_at(test_file("damaged"), (struct shmcoord_options){0});
-	struct shmcoord_lock *broken = lock_named(damaged, NAME);
+	struct shmcoord_lock *broken = open_lock(damaged, NAME);
 	require_equal(shmcoord_lock_acquire(broken, "a", PATIENCE, LONG_TTL, NULL), -EUCLEAN);
 	require_equal(shmcoord_lock_prolong(broken, "a", LONG_TTL), -EUCLEAN);
 	require_equal(shmcoord_lock_release(broken, "a"), -EUCLEAN);

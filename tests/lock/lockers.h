@@ -10,20 +10,6 @@
 /* It has passed once outlast() returns. */
 #define BRIEF_TTL INT64_C(1)
 
-static inline void close_lock(void *lock)
-{
-	shmcoord_lock_close(lock);
-}
-
-static inline struct shmcoord_lock *lock_named(struct shmcoord *segment, const char *name)
-{
-	struct shmcoord_lock *lock = NULL;
-
-	require_ok(shmcoord_lock_open(segment, name, 0, &lock));
-	defer(close_lock, lock);
-	return lock;
-}
-
 /* Returns the token. */
 static inline uint64_t take_lock(struct shmcoord_lock *lock, const char *locker, int64_t ttl)
 {

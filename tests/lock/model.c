@@ -88,7 +88,7 @@ TEST(random_calls_agree_with_the_model)
 
 	make_ids();
 	for (int i = 0; i < LOCKS; i++)
-		models[i] = (struct model){.lock = lock_named(segment, names[i])};
+		models[i] = (struct model){.lock = open_lock(segment, names[i])};
 	for (int step = 0; step < STEPS; step++) {
 		struct model *model = &models[random_below(&generator, LOCKS)];
 		const char *id = ids[random_below(&generator, LOCKERS)];
@@ -139,7 +139,7 @@ TEST(racing_threads_take_turns_and_no_id_is_seen_torn)
 	struct owner last = {.token = 0};
 
 	make_ids();
-	raced = lock_named(segment, NAME);
+	raced = open_lock(segment, NAME);
 	for (int i = 0; i < LOCKERS; i++)
 		require_ok(pthread_create(&threads[i], NULL, race, (void *)&ids[i]));
 	while (finished < LOCKERS) {

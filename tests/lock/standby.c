@@ -86,7 +86,7 @@ TEST(no_stale_token_is_accepted)
 	int names[] = {0, 1};
 	struct child *pair[2];
 
-	lock_named(segment, NAME);
+	open_lock(segment, NAME);
 	store = shared_memory(sizeof(*store));
 	for (int i = 0; i < 2; i++)
 		pair[i] = child_start(serve, &names[i]);

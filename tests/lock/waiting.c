@@ -8,7 +8,7 @@ static struct shmcoord_lock *lock;
 static uint64_t make_held_lock(void)
 {
 	segment = open_segment(SHMCOORD_NO_THREAD);
-	lock = lock_named(segment, NAME);
+	lock = open_lock(segment, NAME);
 	return take_lock(lock, "a", LONG_TTL);
 }
 

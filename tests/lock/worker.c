@@ -20,7 +20,7 @@ static _Atomic bool interrupted;
 static void make_lock(void)
 {
 	segment = open_segment(0);
-	lock = lock_named(segment, NAME);
+	lock = open_lock(segment, NAME);
 	runs = heard = 0;
 	interrupted = false;
 }

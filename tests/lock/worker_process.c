@@ -13,7 +13,7 @@ static struct shmcoord_lock *lock;
 static void make_lock(void)
 {
 	segment = open_segment(SHMCOORD_NO_THREAD);
-	lock = lock_named(segment, NAME);
+	lock = open_lock(segment, NAME);
 }
 
 /* Tells its token, and then answers each word from the test with a check, until told 0. */

@@ -15,6 +15,15 @@ static void act_on_mutex(struct shmcoord *segment, const struct request *request
 	tell_parent(shmcoord_mutex_release(mutex));
 }
 
+static void act_on_lock(struct shmcoord *segment, const struct request *request)
+{
+	struct shmcoord_lock *lock = open_lock(segment, request->name);
+
+	tell_parent(shmcoord_lock_acquire_tied(lock, NULL, request->wait, request->lease, NULL));
+	hear_parent();
+	tell_parent(shmcoord_lock_release(lock, NULL));
+}
+
 static void act_on_sem(struct shmcoord *segment, const struct request *request)
 {
 	struct shmcoord_sem *sem = open_sem(segment, request->name);
@@ -35,6 +44,8 @@ static void act(void *argument)
 
 	if (request->mutex)
 		act_on_mutex(segment, request);
+	else if (request->lock)
+		act_on_lock(segment, request);
 	else
 		act_on_sem(segment, request);
 }

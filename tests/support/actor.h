@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Children that acquire permits or a mutex of the test's segment, and hold until told. */
+/* Children that acquire permits, a mutex or a lock of the test's segment, and hold until told. */
 #ifndef TESTS_ACTOR_H
 #define TESTS_ACTOR_H
 
@@ -11,6 +11,7 @@
 struct request {
 	const char *name;
 	bool mutex;          /* else a semaphore */
+	bool lock;           /* a tied TTL lock instead */
 	bool as_init;        /* as PID 1 of its own PID namespace */
 	uint32_t count;      /* 1 */
 	int64_t wait;        /* SHMCOORD_FOREVER */

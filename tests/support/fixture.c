@@ -259,6 +259,20 @@ struct shmcoord_mutex *open_mutex(struct shmcoord *segment, const char *name)
 	return mutex;
 }
 
+static void close_lock(void *lock)
+{
+	shmcoord_lock_close(lock);
+}
+
+struct shmcoord_lock *open_lock(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_lock *lock = NULL;
+
+	require_ok(shmcoord_lock_open(segment, name, 0, &lock));
+	defer(close_lock, lock);
+	return lock;
+}
+
 static void free_snapshot(void *snapshot)
 {
 	shmcoord_snapshot_free(snapshot);

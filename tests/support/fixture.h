@@ -42,6 +42,7 @@ struct shmcoord *open_segment_at(const char *path, struct shmcoord_options optio
 struct shmcoord_sem *open_sem(struct shmcoord *segment, const char *name);
 struct shmcoord_sem *make_sem(struct shmcoord *segment, const char *name, int32_t permits);
 struct shmcoord_mutex *open_mutex(struct shmcoord *segment, const char *name);
+struct shmcoord_lock *open_lock(struct shmcoord *segment, const char *name);
 struct shmcoord_snapshot *inspect(struct shmcoord *segment, const char *name);
 const struct shmcoord_object_info *inspect_object(struct shmcoord *segment, const char *name);
 

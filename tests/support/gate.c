@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 #include "gate.h"
 
+#include <unistd.h>
+
 #include "await.h"
 #include "fixture.h"
 
@@ -18,6 +20,12 @@ int gate_setup_mutex(void **state)
 	return fixture_setup(state);
 }
 
+int gate_setup_lock(void **state)
+{
+	gate_kind = GATE_LOCK;
+	return fixture_setup(state);
+}
+
 struct gate open_gate(uint64_t flags)
 {
 	struct gate gate = {.segment = open_segment(flags)};
@@ -26,14 +34,42 @@ struct gate open_gate(uint64_t flags)
 		gate.mutex = open_mutex(gate.segment, "gate");
 		return gate;
 	}
+	if (gate_kind == GATE_LOCK) {
+		gate.lock = open_lock(gate.segment, "gate");
+		return gate;
+	}
 	gate.sem = open_sem(gate.segment, "gate");
 	if (permits_of(gate.sem) == 0)
 		require_ok(shmcoord_sem_set_permits(gate.sem, 1));
 	return gate;
 }
 
+/* Under a new locker id each time, so that it is no more re-entrant than the others. */
+static int enter_lock(struct gate *gate, int64_t wait)
+{
+	const struct shmcoord_id id = {{(uint64_t)now(), (uint64_t)gettid()}};
+	char locker[SHMCOORD_ID_TEXT_SIZE];
+
+	shmcoord_id_format(&id, locker);
+	const int result =
+		shmcoord_lock_acquire_tied(gate->lock, locker, wait, SHMCOORD_SEC(1000), NULL);
+	if (result == 0)
+		gate->id = id;
+	return result;
+}
+
+static int leave_lock(struct gate *gate)
+{
+	char locker[SHMCOORD_ID_TEXT_SIZE];
+
+	shmcoord_id_format(&gate->id, locker);
+	return shmcoord_lock_release(gate->lock, locker);
+}
+
 int gate_enter(struct gate *gate, int64_t wait)
 {
+	if (gate->lock)
+		return enter_lock(gate, wait);
 	if (gate->sem)
 		return shmcoord_sem_acquire(gate->sem, wait, SHMCOORD_FOREVER, &gate->id);
 
@@ -43,6 +79,8 @@ int gate_enter(struct gate *gate, int64_t wait)
 
 int gate_leave(struct gate *gate)
 {
+	if (gate->lock)
+		return leave_lock(gate);
 	return gate->sem ? shmcoord_sem_release(gate->sem, &gate->id)
 			 : shmcoord_mutex_release(gate->mutex);
 }
@@ -55,5 +93,6 @@ void gate_pass(struct gate *gate)
 
 struct request gate_request(void)
 {
-	return (struct request){.name = "gate", .mutex = gate_kind == GATE_MUTEX};
+	return (struct request){
+		.name = "gate", .mutex = gate_kind == GATE_MUTEX, .lock = gate_kind == GATE_LOCK};
 }

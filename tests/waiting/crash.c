@@ -125,9 +125,10 @@ static void give_up(void)
 static void queue_and_give_up_too(void)
 {
 	require_equal(count_holders(gate.segment, "gate"), 1);
-	require_equal(gate_enter(&(struct gate){gate.segment, gate.sem, gate.mutex, {{0}}},
-				 SHMCOORD_MS(1)),
-		      -ETIMEDOUT);
+	require_equal(
+		gate_enter(&(struct gate){gate.segment, gate.sem, gate.mutex, gate.lock, {{0}}},
+			   SHMCOORD_MS(1)),
+		-ETIMEDOUT);
 }
 
 static void release_and_require_free(bool completed)
