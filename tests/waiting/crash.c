@@ -286,9 +286,10 @@ static void tick(void)
 	require_ok(shmcoord_tick(victims.segment));
 }
 
-/* It may get the dead holder's place, which the resumed victim must not sweep. */
+/* It gets the dead holder's place, which the resumed victim must not sweep. */
 static void start_successor(void)
 {
+	require_ok(shmcoord_tick(gate.segment));
 	holder = start_actor(gate_request());
 	require_equal(child_hear(holder), gate.mutex ? SHMCOORD_OWNER_DIED : 0);
 }

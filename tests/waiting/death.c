@@ -3,8 +3,12 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "../support/support.h"
+#include "../support/tracer.h"
 
 #define WRITE_SIZE (1 << 20)
 
@@ -71,6 +75,34 @@ TEST(no_hand_over_while_a_dead_holders_write_is_landing)
 		undo_now(holder);
 		undo_now(heir);
 	}
+}
+
+static void hold_and_be_traced(void *unused)
+{
+	struct gate gate = open_gate(0);
+
+	(void)unused;
+	require_ok(gate_enter(&gate, 0));
+	tracer_offer();
+}
+
+/* The race above, made certain: the keeper exits, while the tracer keeps another thread from it. */
+TEST(no_hand_over_until_the_last_thread_is_gone)
+{
+	need_tracing();
+	struct gate gate = open_gate(SHMCOORD_NO_THREAD);
+	struct child *holder = child_start(hold_and_be_traced, NULL);
+	const long pid = holder->pid;
+
+	child_wait(holder, 0);
+	require_ok(syscall(SYS_ptrace, (long)PTRACE_SETOPTIONS, pid, 0L, (long)PTRACE_O_TRACEEXIT));
+	require_ok(kill(holder->pid, SIGKILL));
+	if (!WIFSTOPPED(child_wait(holder, 0)))
+		skip_because("this kernel does not stop a killed thread for its tracer");
+	const int result = gate_enter(&gate, SHMCOORD_MS(200));
+	require_ok(ptrace(PTRACE_DETACH, holder->pid, NULL, NULL));
+	require_equal(result, -ETIMEDOUT);
+	gate_pass(&gate);
 }
 
 TEST(killing_a_waiter_with_the_holders_pid_frees_nothing)
@@ -142,6 +174,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		GATE_ENTRY(no_hand_over_while_a_dead_holders_write_is_landing),
+		GATE_ENTRY(no_hand_over_until_the_last_thread_is_gone),
 		GATE_ENTRY(killing_a_waiter_with_the_holders_pid_frees_nothing),
 		GATE_ENTRY(sleepers_are_not_forgotten_when_a_newcomer_dies),
 	};

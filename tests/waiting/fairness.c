@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
 /* Arrival order, and sleepers beside a process that never rests. */
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "../support/support.h"
@@ -72,12 +73,18 @@ TEST(sleepers_are_served_in_order_beside_a_busy_process)
 	}
 }
 
-TEST(a_sleeper_is_not_starved_by_a_busy_process)
+/* On the busy process's core, and never preempting it, a sleeper loses every race. */
+static void sleep_at_a_disadvantage(void *unused)
 {
 	struct gate gate = open_gate(SHMCOORD_NO_THREAD);
+	cpu_set_t core;
 
-	shared = shared_memory(sizeof(*shared));
-	child_start(be_busy, &(int64_t){SHMCOORD_MS(1)});
+	(void)unused;
+	CPU_ZERO(&core);
+	CPU_SET((size_t)sched_getcpu(), &core);
+	require_ok(sched_setaffinity(0, sizeof(core), &core));
+	struct child *busy = child_start(be_busy, &(int64_t){SHMCOORD_MS(1)});
+	require_ok(sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){0}));
 	for (int trial = 0; trial < 10; trial++) {
 		const uint64_t earlier = shared->busy_rounds;
 
@@ -87,6 +94,13 @@ TEST(a_sleeper_is_not_starved_by_a_busy_process)
 		require_range(shared->busy_rounds - before, 0, OVERTAKES_MAX);
 		require_ok(gate_leave(&gate));
 	}
+	child_kill(busy);
+}
+
+TEST(a_sleeper_is_not_starved_by_a_busy_process)
+{
+	shared = shared_memory(sizeof(*shared));
+	child_run(sleep_at_a_disadvantage, NULL);
 }
 
 TEST(a_large_request_is_not_starved_by_small_ones)
