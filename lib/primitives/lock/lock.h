@@ -39,8 +39,13 @@ SC_INLINE int sc_locker_read(const char *text, struct sc_locker *out)
 		return sc_fail_static(EINVAL, "the locker id is too long; give 1 to 255 bytes");
 	// Word by word, as a load of what was stored in pieces would stall.
 	size_t whole = length / 8;
-	for (size_t i = 0; i < whole; i++)
-		memcpy(&out->words[i], text + i * 8, 8);
+	for (size_t i = 0; i < whole; i++) {
+		uint64_t word = 0;
+		memcpy(&word, text + i * 8, 8);
+		// Or GCC makes the loop a string instruction, which takes 10 ns to start.
+		__asm__("" : "+r"(word));
+		out->words[i] = word;
+	}
 	uint64_t tail = 0;
 	if (whole > 0) {
 		// The last 8 bytes, less those already taken; in two shifts, as that may be all.
