@@ -35,7 +35,8 @@ libshmcoord_la_SOURCES += \
 	lib/os/futex.c \
 	lib/os/futex.h \
 	lib/os/process.c \
-	lib/os/process.h
+	lib/os/process.h \
+	lib/os/racy.h
 
 libshmcoord_la_SOURCES += \
 	lib/segment/fork.c \

@@ -56,6 +56,13 @@ static bool unchanged(const struct sc_ref *ref)
 	return atomic_load(&ref->object->state) == ref->state;
 }
 
+static bool reads_as(const struct sc_name *entry, const char *name)
+{
+	char text[sizeof(entry->text)];
+	(void)sc_racy_text(text, entry->text, sizeof(text));
+	return strncmp(text, name, sizeof(text)) == 0;
+}
+
 static int walk(struct shmcoord *segment, const char *name, uint32_t hash, struct sc_ref *out)
 {
 	uint32_t link = atomic_load(bucket_of(segment, hash));
@@ -64,7 +71,7 @@ static int walk(struct shmcoord *segment, const char *name, uint32_t hash, struc
 		if (!entry || steps > cell_count(segment))
 			return -EUCLEAN;
 		if (sc_peek(&entry->hash) == hash && counts(segment, link - 1, entry, out) &&
-		    strncmp(entry->text, name, sizeof(entry->text)) == 0 && unchanged(out))
+		    reads_as(entry, name) && unchanged(out))
 			return 0;
 		link = atomic_load(&entry->next);
 	}
@@ -90,8 +97,7 @@ bool sc_directory_name(const struct sc_ref *ref, char name[SHMCOORD_NAME_MAX + 1
 		const struct sc_name *entry = cell_at(ref->segment, sc_object_name_cell(now.state));
 		if (!entry || ((now.state ^ ref->state) & ~SC_STATE_NAME))
 			return false;
-		memcpy(name, entry->text, SHMCOORD_NAME_MAX);
-		name[SHMCOORD_NAME_MAX] = '\0';
+		(void)sc_racy_text(name, entry->text, sizeof(entry->text));
 	} while (!unchanged(&now));
 	return true;
 }
@@ -116,7 +122,9 @@ bool sc_directory_accounts_for(struct shmcoord *segment, uint32_t live)
 	for (uint32_t bucket = 0; bucket < SC_BUCKETS && linked <= cells; bucket++)
 		linked += chain_length(segment, atomic_load(bucket_of(segment, bucket)), cells);
 	return linked == live &&
-	       linked + chain_length(segment, sc_catalogue(segment)->free_names, cells) == cells;
+	       linked + chain_length(segment, sc_racy_load(&sc_catalogue(segment)->free_names),
+				     cells) ==
+		       cells;
 }
 
 static int take_cell(struct shmcoord *segment, uint32_t *cell, struct sc_name **entry)
@@ -128,7 +136,7 @@ static int take_cell(struct shmcoord *segment, uint32_t *cell, struct sc_name **
 		struct sc_ref user;
 		if (!*entry || counts(segment, *cell, *entry, &user))
 			return sc_damaged("its list of free names is broken");
-		catalogue->free_names = sc_peek(&(*entry)->next);
+		sc_racy_store(&catalogue->free_names, sc_peek(&(*entry)->next));
 		return 0;
 	}
 	*cell = cell_count(segment);
@@ -155,8 +163,7 @@ int sc_directory_link(struct shmcoord *segment, const char *name, uint32_t objec
 	int result = take_cell(segment, cell, &entry);
 	if (result < 0)
 		return result;
-	(void)stpncpy(entry->text, name, SHMCOORD_NAME_MAX);
-	entry->text[SHMCOORD_NAME_MAX] = '\0';
+	(void)sc_racy_text(entry->text, name, sizeof(entry->text));
 	sc_poke(&entry->hash, hash_of(segment, name));
 	sc_poke(&entry->object, object);
 	push(segment, *cell, entry);
@@ -197,12 +204,12 @@ void sc_directory_unlink(struct shmcoord *segment, uint32_t cell)
 		atomic_store(link, atomic_load(&entry->next));
 	atomic_fetch_add(&catalogue->unlinks, 1);
 	atomic_store(&entry->next, catalogue->free_names);
-	catalogue->free_names = cell + 1;
+	sc_racy_store(&catalogue->free_names, cell + 1);
 }
 
 void sc_directory_rebuild(struct shmcoord *segment)
 {
-	sc_catalogue(segment)->free_names = 0;
+	sc_racy_store(&sc_catalogue(segment)->free_names, 0);
 	struct sc_ref ref;
 	for (uint32_t cell = 0; cell < cell_count(segment); cell++) {
 		struct sc_name *entry = cell_at(segment, cell);

@@ -2,8 +2,6 @@
 // First fit over a bitmap of freed pages, then the end of the used space.
 #include "objects/heap.h"
 
-#include <string.h>
-
 static void mark(struct shmcoord *segment, uint64_t first, uint64_t end, bool free)
 {
 	end = SC_MIN(end, segment->identity.max_pages);
@@ -11,7 +9,7 @@ static void mark(struct shmcoord *segment, uint64_t first, uint64_t end, bool fr
 		uint64_t bits = SC_MIN(64 - first % 64, end - first);
 		uint64_t mask = UINT64_MAX >> (64 - bits) << first % 64;
 		uint64_t *word = &segment->header->free_pages[first / 64];
-		*word = free ? *word | mask : *word & ~mask;
+		sc_racy_store(word, free ? *word | mask : *word & ~mask);
 		first += bits;
 	}
 }
@@ -45,13 +43,14 @@ static uint32_t first_fit(struct shmcoord *segment, uint32_t count, uint32_t end
 	}
 }
 
-// Holes would fault in a read-only process that is still reading what was there.
-static void give_back(struct shmcoord *segment, uint32_t first, uint32_t count)
+// Returns whether it did. Holes would fault in a read-only process that is still reading
+// what was there.
+static bool give_back(struct shmcoord *segment, uint32_t first, uint32_t count)
 {
 	struct sc_file file;
-	if (sc_segment_locked(segment, SC_LOCK_LOOKERS, 1) == 0 &&
-	    sc_segment_file(segment, &file, NULL) == 0)
-		sc_file_punch(&file, sc_bytes_of(first), sc_bytes_of(count));
+	return sc_segment_locked(segment, SC_LOCK_LOOKERS, 1) == 0 &&
+	       sc_segment_file(segment, &file, NULL) == 0 &&
+	       sc_file_punch(&file, sc_bytes_of(first), sc_bytes_of(count));
 }
 
 int sc_heap_allocate(struct shmcoord *segment, uint32_t count, uint32_t *first)
@@ -59,17 +58,19 @@ int sc_heap_allocate(struct shmcoord *segment, uint32_t count, uint32_t *first)
 	count = SC_MIN(count, segment->identity.max_pages);
 	int result = -EAGAIN;
 	uint32_t reused = 0;
+	bool zeroed = false;
 	while (result == -EAGAIN) {
 		uint32_t end = sc_space_end(segment, NULL);
 		*first = first_fit(segment, count, end);
 		reused = SC_MIN(end - *first, count);
+		zeroed = reused == 0 || give_back(segment, *first, reused);
 		result = reused > 0 ? sc_space_reserve(segment, *first, reused) : 0;
 		if (result == 0 && reused < count)
 			result = sc_space_extend(segment, end, count - reused);
 	}
 	if (result < 0) {
 		if (reused > 0)
-			give_back(segment, *first, reused);
+			(void)give_back(segment, *first, reused);
 		return result;
 	}
 	void *memory = sc_space_at(segment, *first, count);
@@ -77,7 +78,9 @@ int sc_heap_allocate(struct shmcoord *segment, uint32_t count, uint32_t *first)
 		return sc_damaged("its free pages lie outside the file");
 	mark(segment, *first, *first + reused, false);
 	atomic_fetch_sub(&sc_catalogue(segment)->free_page_count, reused);
-	memset(memory, 0, sc_bytes_of(reused));
+	// An inspection may still be reading what was there.
+	if (!zeroed)
+		sc_racy_zero(memory, sc_bytes_of(reused));
 	return 0;
 }
 
@@ -90,7 +93,7 @@ void sc_heap_free(struct shmcoord *segment, uint32_t first, uint32_t count)
 	mark(segment, first, first + count, true);
 	catalogue->lowest_free_page = SC_MIN(catalogue->lowest_free_page, first);
 	atomic_fetch_add(&catalogue->free_page_count, count);
-	give_back(segment, first, count);
+	(void)give_back(segment, first, count);
 }
 
 int sc_heap_provide(struct shmcoord *segment, struct sc_table table, uint32_t index, void **out)
@@ -152,7 +155,7 @@ void sc_heap_rebuild(struct shmcoord *segment)
 	uint32_t total = 0;
 	while ((start = seek(segment, start, end, true)) < end) {
 		uint32_t stop = seek(segment, start, end, false);
-		give_back(segment, start, stop - start);
+		(void)give_back(segment, start, stop - start);
 		total += stop - start;
 		start = stop;
 	}

@@ -22,7 +22,7 @@ uint32_t sc_heap_each_use(struct shmcoord *segment,
 
 static inline bool sc_heap_is_free(const struct shmcoord *segment, uint32_t page)
 {
-	return segment->header->free_pages[page / 64] >> page % 64 & 1;
+	return sc_racy_load(&segment->header->free_pages[page / 64]) >> page % 64 & 1;
 }
 
 // Frees every page that no chunk or extent has.

@@ -5,8 +5,6 @@
 #include "objects/heap.h"
 #include "objects/pins.h"
 
-#include <string.h>
-
 static uint64_t with_life(uint64_t state, enum sc_life life)
 {
 	return (state & ~SC_STATE_LIFE) | life;
@@ -21,7 +19,7 @@ static void list_as_free(const struct sc_ref *ref)
 {
 	struct sc_catalogue *catalogue = sc_catalogue(ref->segment);
 	sc_poke(&ref->object->next_free, catalogue->free_objects);
-	catalogue->free_objects = ref->index + 1;
+	sc_racy_store(&catalogue->free_objects, ref->index + 1);
 }
 
 void sc_object_shrink(const struct sc_ref *ref, uint32_t which)
@@ -94,7 +92,7 @@ static void repair(struct shmcoord *segment)
 	struct sc_catalogue *catalogue = sc_catalogue(segment);
 	struct sc_ref ref;
 	uint64_t committed = atomic_load(&catalogue->publishing);
-	catalogue->free_objects = 0;
+	sc_racy_store(&catalogue->free_objects, 0);
 	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_FREE, &cursor, &ref);) {
 		if (committed != 0 && sc_object_incarnation(ref.state) >= committed)
 			atomic_store(&ref.object->state, with_life(ref.state, SC_OBJECT_LIVE));
@@ -188,12 +186,12 @@ static int take_record(struct shmcoord *segment, struct sc_ref *out)
 		if (result < 0)
 			return result;
 		atomic_store(&catalogue->object_count, index + 1);
-		catalogue->free_objects = index + 1;
+		sc_racy_store(&catalogue->free_objects, index + 1);
 	}
 	if (!sc_ref_at(segment, catalogue->free_objects - 1, out) ||
 	    sc_object_life(out->state) != SC_OBJECT_FREE)
 		return sc_damaged("its list of free objects is broken");
-	catalogue->free_objects = sc_peek(&out->object->next_free);
+	sc_racy_store(&catalogue->free_objects, sc_peek(&out->object->next_free));
 	return 0;
 }
 
@@ -204,9 +202,10 @@ static uint64_t prepare(const struct sc_ref *ref, enum shmcoord_kind kind)
 	const struct sc_identity *identity = &ref->segment->identity;
 	uint64_t incarnation = atomic_fetch_add(&sc_catalogue(ref->segment)->incarnations, 1) + 1;
 	int64_t now = sc_now(ref->segment);
-	memset(object->key, 0, sizeof(*object) - offsetof(struct sc_object, key));
-	object->key[0] = sc_hash(identity->key[0], &incarnation, sizeof(incarnation));
-	object->key[1] = identity->key[1] ^ incarnation << SC_ID_SLOT_BITS;
+	sc_racy_zero(object->key, sizeof(*object) - offsetof(struct sc_object, key));
+	sc_racy_store(&object->key[0],
+		      sc_hash(identity->key[0], &incarnation, sizeof(incarnation)));
+	sc_racy_store(&object->key[1], identity->key[1] ^ incarnation << SC_ID_SLOT_BITS);
 	sc_poke(&object->created_at, now);
 	sc_poke(&object->touched_at, now);
 	sc_poke(&object->expires_at, SC_NEVER);

@@ -68,10 +68,12 @@ void *sc_report_allocate(struct sc_report *report, size_t size)
 
 const char *sc_report_text(struct sc_report *report, const char *text, size_t limit)
 {
-	size_t length = strnlen(text, limit);
+	size_t length = 0;
+	while (length < limit && sc_racy_load(&text[length]) != '\0')
+		length++;
 	char *copy = sc_report_allocate(report, length + 1);
 	if (copy)
-		memcpy(copy, text, length);
+		(void)sc_racy_text(copy, text, length + 1);
 	return copy;
 }
 

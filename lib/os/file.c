@@ -127,10 +127,10 @@ int sc_file_reserve(const struct sc_file *file, uint64_t offset, uint64_t size)
 	return 0;
 }
 
-void sc_file_punch(const struct sc_file *file, uint64_t offset, uint64_t size)
+bool sc_file_punch(const struct sc_file *file, uint64_t offset, uint64_t size)
 {
-	(void)fallocate(file->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
-			(off_t)size);
+	return fallocate(file->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+			 (off_t)offset, (off_t)size) == 0;
 }
 
 int sc_file_lock(const struct sc_file *file, short type, int64_t offset, int64_t size)

@@ -35,8 +35,8 @@ int sc_file_find_lock(const struct sc_file *file, int64_t offset, int64_t size, 
 bool sc_file_is_ours(const struct sc_file *file, struct stat *status);
 bool sc_file_is_at(const struct sc_file *file, const char *path);
 void sc_file_close(struct sc_file *file);
-// Gives a range's storage back.
-void sc_file_punch(const struct sc_file *file, uint64_t offset, uint64_t size);
+// Gives a range's storage back. Returns whether it did, and so reads as zeroes.
+bool sc_file_punch(const struct sc_file *file, uint64_t offset, uint64_t size);
 
 // Creates a file in `directory` that nobody can see until sc_file_publish().
 // `scratch` receives a path to pass on to that and to sc_file_abandon().

@@ -5,7 +5,6 @@
 #include "os/process.h"
 #include "participants/life_lock.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 // The lock comes before the claim, so a claimed life without its lock is dead.
@@ -59,8 +58,7 @@ static void describe(struct shmcoord *segment, struct sc_participant *record)
 	sc_poke(&record->uid, geteuid());
 	sc_poke(&record->pid_namespace, sc_process_namespace("pid"));
 	sc_poke(&record->attached_at, sc_now(segment));
-	(void)snprintf(record->command, sizeof(record->command), "%s",
-		       program_invocation_short_name);
+	(void)sc_racy_text(record->command, program_invocation_short_name, sizeof(record->command));
 	atomic_store(&record->life, segment->attachment->life);
 }
 

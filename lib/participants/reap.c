@@ -61,9 +61,11 @@ unsigned sc_reap_all(struct shmcoord *segment, enum sc_probe probe)
 void sc_participant_name(struct shmcoord *segment, uint32_t participant, char *text, size_t size)
 {
 	const struct sc_participant *record = sc_participant_at(segment, participant);
-	if (record)
-		(void)snprintf(text, size, "process %d (%.64s)", sc_peek(&record->pid),
-			       record->command);
-	else
+	if (!record) {
 		(void)snprintf(text, size, "another process");
+		return;
+	}
+	char command[65];
+	(void)sc_racy_text(command, record->command, sizeof(command));
+	(void)snprintf(text, size, "process %d (%s)", sc_peek(&record->pid), command);
 }

@@ -4,7 +4,7 @@
 #ifndef SC_SEGMENT_LAYOUT_H
 #define SC_SEGMENT_LAYOUT_H
 
-#include "os/compiler.h"
+#include "os/racy.h"
 
 #include <assert.h>
 #include <shmcoord.h>

@@ -59,7 +59,7 @@ static void check_free_records(struct sc_checker *checker, uint32_t expected)
 {
 	struct sc_ref ref;
 	uint32_t listed = 0;
-	uint32_t link = sc_catalogue(checker->segment)->free_objects;
+	uint32_t link = sc_racy_load(&sc_catalogue(checker->segment)->free_objects);
 	for (; link != 0 && listed <= expected; listed++) {
 		if (!sc_ref_at(checker->segment, link - 1, &ref) ||
 		    sc_object_life(ref.state) != SC_OBJECT_FREE)

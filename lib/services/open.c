@@ -9,8 +9,6 @@
 #include "services/recovery.h"
 #include "services/service.h"
 
-#include <stdio.h>
-
 // Each further attempt means that the segment was destroyed as we opened it.
 #define OPEN_ATTEMPTS 16
 
@@ -183,7 +181,7 @@ int shmcoord_set_command(struct shmcoord *segment, const char *command)
 	struct sc_participant *record = sc_participant_at(segment, sc_self(segment));
 	if (!record)
 		return sc_damaged("a participant has no record");
-	(void)snprintf(record->command, sizeof(record->command), "%s", command);
+	(void)sc_racy_text(record->command, command, sizeof(record->command));
 	return 0;
 }
 

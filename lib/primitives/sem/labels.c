@@ -37,8 +37,8 @@ void sc_label_text(const struct sc_permits *permits, uint32_t slot, struct sc_st
 	const struct sc_labels *labels =
 		state.low & SC_PERMIT_LABELLED ? sc_labels_of(permits) : NULL;
 	if (labels)
-		(void)snprintf(text, SHMCOORD_LABEL_SIZE, "%.*s", SHMCOORD_LABEL_SIZE - 1,
-			       labels->texts[sc_note_label(sc_permit_at(permits, slot))]);
+		(void)sc_racy_text(text, labels->texts[sc_note_label(sc_permit_at(permits, slot))],
+				   SHMCOORD_LABEL_SIZE);
 	else
 		(void)snprintf(text, SHMCOORD_LABEL_SIZE, "%u", slot);
 }
@@ -63,10 +63,13 @@ static const char **place_of(struct lookup *lookup, const char *text)
 static uint32_t find_number(const struct sc_labels *labels, const bool offered[],
 			    const char *number)
 {
-	uint32_t index = 0;
-	while (index < NO_LABEL && !(offered[index] && strcmp(number, labels->texts[index]) == 0))
-		index++;
-	return index;
+	for (uint32_t index = 0; index < NO_LABEL; index++) {
+		char text[SHMCOORD_LABEL_SIZE];
+		if (offered[index] && sc_racy_text(text, labels->texts[index], sizeof(text)) != 0 &&
+		    strcmp(number, text) == 0)
+			return index;
+	}
+	return NO_LABEL;
 }
 
 // Marks the labels that holders have. One granted without a label goes by its slot's
@@ -173,7 +176,7 @@ static int write_bank(struct sc_permits *permits, struct sc_labels *labels, uint
 					       "retire some first",
 					       SHMCOORD_LABELS_MAX);
 			index = spare++;
-			(void)snprintf(labels->texts[index], SHMCOORD_LABEL_SIZE, "%s", texts[i]);
+			(void)sc_racy_text(labels->texts[index], texts[i], SHMCOORD_LABEL_SIZE);
 		}
 		atomic_store(&labels->offered[!bank_of(limit)][i], (uint16_t)index);
 	}

@@ -92,7 +92,9 @@ static void describe_slot(const struct sc_permits *permits, uint32_t slot, struc
 					      : sc_report_holder(report, permits->ref, hold, state);
 	if (!holder)
 		return;
-	holder->id = sc_permit_id(permits->ref->object->key, slot, state);
+	const struct sc_object *object = permits->ref->object;
+	const uint64_t key[2] = {sc_racy_load(&object->key[0]), sc_racy_load(&object->key[1])};
+	holder->id = sc_permit_id(key, slot, state);
 	holder->slot = slot;
 	holder->wanted = (state.low & SC_PERMIT_WANTED) != 0;
 	if (state.low & SC_PERMIT_LABELLED) {

@@ -70,7 +70,7 @@ static int load(const struct sc_ref *ref, const void *context)
 	struct sc_unpacker fields = entry->fields;
 	// The first key only stirs ids, so it can also show where the object came from.
 	if (entry->moved_from)
-		ref->object->key[0] = entry->moved_from->object->key[0];
+		sc_racy_store(&ref->object->key[0], entry->moved_from->object->key[0]);
 	int result = transfer ? transfer->load(ref, &fields, entry->moved_from != NULL) : -EUCLEAN;
 	if (fields.malformed || (result == 0 && fields.left > 0))
 		return sc_fail_malformed("an object's fields do not fit its length");

@@ -117,7 +117,7 @@ static bool has_arrived(const struct sc_ref *ref, struct shmcoord *target, const
 	struct sc_ref there;
 	return sc_queue_deleted(sc_object_queue(ref)) &&
 	       sc_object_find(target, name, &there) == 0 &&
-	       there.object->key[0] == ref->object->key[0];
+	       sc_racy_load(&there.object->key[0]) == ref->object->key[0];
 }
 
 // Under both structure latches.
