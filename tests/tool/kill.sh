@@ -14,10 +14,6 @@ queue_successor() {
 	await_waiters x 1
 }
 
-parent_of() {
-	sed -n 's/^PPid:\t//p' "/proc/$1/status"
-}
-
 test_killing_run_ends_the_whole_job_before_the_next_starts() {
 	local signal kind runner
 	for signal in TERM KILL; do

@@ -158,6 +158,25 @@ test_run_stops_and_goes_on_with_its_command() {
 	exits 4 "$runner"
 }
 
+has_no_signal_pending() {
+	grep -q '^ShdPnd:\s*0*$' "/proc/$1/status"
+}
+
+test_a_stop_that_is_undone_before_it_arrives_leaves_nobody_stopped() {
+	hold a x
+	local guardian signal
+	guardian=$(parent_of "$(<a.pid)")
+	await field_is x '.holders[0].age > 0.1' true
+	kill -STOP "$guardian"
+	for signal in TSTP CONT; do
+		kill "-$signal" $!
+		await has_no_signal_pending $!
+	done
+	kill -CONT "$guardian"
+	finish a 4
+	exits 4 $!
+}
+
 test_a_mutex_tells_of_a_killed_holder_until_one_finishes() {
 	local show=(shmcoord run --mutex m -- sh -c 'echo "${SHMCOORD_OWNER_DIED-unset}"')
 	equal "$(SHMCOORD_OWNER_DIED=1 "${show[@]}")" unset

@@ -96,6 +96,10 @@ state_of() {
 	printf '%s' "${stat%% *}"
 }
 
+parent_of() {
+	sed -n 's/^PPid:\t//p' "/proc/$1/status"
+}
+
 is_stopped() {
 	[[ $(state_of "$1") == T ]]
 }

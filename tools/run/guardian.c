@@ -21,7 +21,8 @@ struct guardian {
 	int wait_status;
 	int stops;
 	bool stopped;
-	sigset_t passed; /* on to the command */
+	bool stop_passed; /* since it last went on */
+	sigset_t passed;  /* on to the command */
 
 	struct offspring offspring;
 	bool childless;
@@ -108,6 +109,7 @@ static void pass_signal(struct guardian *guardian, int signal)
 		return;
 	spare_daemons(guardian);
 	sigaddset(&guardian->passed, signal);
+	guardian->stop_passed |= is_stop_signal(signal);
 	kill(guardian->command, signal);
 }
 
@@ -116,7 +118,7 @@ static void note_running(struct guardian *guardian)
 {
 	if (!guardian->stopped)
 		return;
-	guardian->stopped = false;
+	guardian->stopped = guardian->stop_passed = false;
 	message_send(guardian->socket, NEWS_CONTINUED, 0);
 	if (getppid() == guardian->run)
 		kill(guardian->run, SIGCONT);
@@ -169,6 +171,19 @@ static void reap(struct guardian *guardian)
 		message_send(guardian->socket, NEWS_EXITED, guardian->wait_status);
 }
 
+/* After `fg` the command is running already, and a late SIGCONT must not undo the next Ctrl-Z. */
+static void continue_command(struct guardian *guardian, int stops_seen)
+{
+	reap(guardian);
+	if (guardian->command &&
+	    (guardian->stop_passed || (guardian->stopped && guardian->stops <= stops_seen))) {
+		kill(guardian->command, SIGCONT);
+		guardian->stopped = guardian->stop_passed = false;
+		message_send(guardian->socket, NEWS_CONTINUED, 0);
+	}
+	message_send(guardian->socket, NEWS_CURRENT, 0);
+}
+
 static void obey(struct guardian *guardian, const struct message *order)
 {
 	switch (order->type) {
@@ -176,8 +191,7 @@ static void obey(struct guardian *guardian, const struct message *order)
 		pass_signal(guardian, order->value);
 		break;
 	case ORDER_CONTINUE:
-		if (guardian->stopped && guardian->stops <= order->value)
-			kill(guardian->command, SIGCONT);
+		continue_command(guardian, order->value);
 		break;
 	case ORDER_END:
 		spare_daemons(guardian);

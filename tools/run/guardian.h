@@ -24,7 +24,7 @@
 enum message_type {
 	/* From run. */
 	ORDER_SIGNAL,   /* pass the signal `value` on */
-	ORDER_CONTINUE, /* unless the command has stopped more than `value` times */
+	ORDER_CONTINUE, /* undo the first `value` stops, and any that run passed on */
 	ORDER_END,      /* SIGTERM, and SIGKILL after the grace period */
 	ORDER_LEAVE,    /* leave alone what the command left behind */
 	/* From the guardian. */
@@ -32,8 +32,9 @@ enum message_type {
 	NEWS_NOT_STARTED, /* `value` is an errno */
 	NEWS_STOPPED,     /* `value` is the signal */
 	NEWS_CONTINUED,
-	NEWS_EXITED, /* with the wait status `value`, leaving others; ORDER_LEAVE is awaited */
-	NEWS_DONE    /* the same, and the hold may end */
+	NEWS_CURRENT, /* answers ORDER_CONTINUE: all that came before it has been told */
+	NEWS_EXITED,  /* with the wait status `value`, leaving others; ORDER_LEAVE is awaited */
+	NEWS_DONE     /* the same, and the hold may end */
 };
 
 struct message {
@@ -45,6 +46,11 @@ struct message {
 bool message_send(int socket, enum message_type type, int value);
 /* Never waits. Returns 1 with a message, 0 with none yet, or -1 if the other side has gone. */
 int message_receive(int socket, struct message *out);
+
+static inline bool is_stop_signal(int signal)
+{
+	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
 
 /* What the command must find as `run` found it. */
 struct inheritance {

@@ -38,6 +38,7 @@ struct supervisor {
 	int stops;       /* of the command */
 	int stopped_by;  /* the signal, while it is stopped */
 	int stop_wanted; /* the signal, from when run gets it until run is continued */
+	int unanswered;  /* ORDER_CONTINUE; until then, news of a stop may be stale */
 	bool interrupted;
 
 	bool lost;
@@ -97,6 +98,9 @@ static void learn(struct supervisor *supervisor, const struct message *news)
 	case NEWS_CONTINUED:
 		supervisor->stopped_by = 0;
 		break;
+	case NEWS_CURRENT:
+		supervisor->unanswered--;
+		break;
 	default:
 		supervisor->wait_status = news->value;
 		supervisor->exited = true;
@@ -116,11 +120,6 @@ static void read_news(struct supervisor *supervisor)
 		supervisor->done = supervisor->guardian_killed = true;
 }
 
-static bool is_stop_signal(int signal)
-{
-	return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
-}
-
 static bool is_end_signal(int signal)
 {
 	return signal == SIGINT || signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
@@ -132,14 +131,16 @@ static bool command_has_it_too(const struct supervisor *supervisor,
 {
 	int signal = (int)info->ssi_signo;
 
+	/* These are for whoever touches the terminal, and come again if need be. */
+	if (info->ssi_code == SI_KERNEL && (signal == SIGTTIN || signal == SIGTTOU))
+		return true;
 	if (!supervisor->command || getpgid(supervisor->command) != getpgrp())
 		return false;
 	if (info->ssi_code != SI_KERNEL)
 		return info->ssi_pid == (uint32_t)supervisor->command; /* kill(0, ...) */
 	if (signal == SIGHUP)
 		return getsid(0) != getpid(); /* a hang-up goes to the session's leader alone */
-	return signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH ||
-	       is_stop_signal(signal);
+	return signal == SIGINT || signal == SIGQUIT || signal == SIGWINCH || signal == SIGTSTP;
 }
 
 static void relay(struct supervisor *supervisor, const struct signalfd_siginfo *info)
@@ -154,7 +155,8 @@ static void relay(struct supervisor *supervisor, const struct signalfd_siginfo *
 	if (info->ssi_pid == (uint32_t)supervisor->guardian || info->ssi_pid == (uint32_t)getpid())
 		return;
 	if (signal == SIGCONT)
-		message_send(supervisor->socket, ORDER_CONTINUE, supervisor->stops);
+		supervisor->unanswered +=
+			message_send(supervisor->socket, ORDER_CONTINUE, supervisor->stops);
 	else if (supervisor->exited && is_end_signal(signal))
 		message_send(supervisor->socket, ORDER_END, 0);
 	else if (!command_has_it_too(supervisor, info))
@@ -196,7 +198,7 @@ static void stop_like_command(struct supervisor *supervisor)
 
 	if (is_stop_signal(supervisor->stopped_by))
 		signal = supervisor->stopped_by;
-	if (!signal || is_running)
+	if (!signal || is_running || supervisor->unanswered)
 		return;
 	raise(signal);
 	if (poll_until(&news, 1, 0) > 0)
