@@ -158,8 +158,9 @@ test_run_stops_and_goes_on_with_its_command() {
 	exits 4 "$runner"
 }
 
-has_no_signal_pending() {
-	grep -q '^ShdPnd:\s*0*$' "/proc/$1/status"
+# is_pending SIGNAL PID
+is_pending() {
+	(($(sed -n 's/^ShdPnd:\t/0x/p' "/proc/$2/status") >> ($(kill -l "$1") - 1) & 1))
 }
 
 test_a_stop_that_is_undone_before_it_arrives_leaves_nobody_stopped() {
@@ -170,7 +171,7 @@ test_a_stop_that_is_undone_before_it_arrives_leaves_nobody_stopped() {
 	kill -STOP "$guardian"
 	for signal in TSTP CONT; do
 		kill "-$signal" $!
-		await has_no_signal_pending $!
+		await not is_pending "$signal" $!
 	done
 	kill -CONT "$guardian"
 	finish a 4
