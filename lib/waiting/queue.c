@@ -27,12 +27,16 @@ static uint32_t owner_of(struct sc_member member)
 	return sc_waiter_owner(atomic_load(&member.waiter->word));
 }
 
+// How the gate names a waiter. A choice is passed on in this form, with the ticket that it was
+// made for: by the time it is appointed, the record may be a newcomer's.
+static uint64_t name(uint64_t ticket, uint32_t index)
+{
+	return ticket << SC_GATE_TICKET_SHIFT | (uint64_t)index << SC_GATE_FRONT_SHIFT;
+}
+
 static uint64_t gate_bits(struct sc_member front)
 {
-	if (!front.waiter)
-		return 0;
-	return ticket_of(front) << SC_GATE_TICKET_SHIFT | (uint64_t)front.index
-								  << SC_GATE_FRONT_SHIFT;
+	return front.waiter ? name(ticket_of(front), front.index) : 0;
 }
 
 // The waiter at a hinted index, if it is in this queue.
@@ -58,17 +62,17 @@ static bool fit(struct sc_member member, uint32_t unless_owner, int64_t now)
 	       owner_of(member) != unless_owner;
 }
 
-static struct sc_member oldest(struct shmcoord *segment, const struct sc_queue *queue,
-			       uint32_t unless_owner, int64_t now)
+static uint64_t oldest(struct shmcoord *segment, const struct sc_queue *queue,
+		       uint32_t unless_owner, int64_t now)
 {
-	struct sc_member best = nobody;
+	uint64_t best = 0;
 	struct sc_member member = nobody;
 	uint64_t best_ticket = UINT64_MAX;
 	uint32_t id = sc_queue_id(segment, queue);
 	while ((member.waiter = sc_waiter_next(segment, id, &member.index))) {
 		uint64_t ticket = ticket_of(member);
 		if (ticket < best_ticket && fit(member, unless_owner, now)) {
-			best = member;
+			best = name(ticket, member.index);
 			best_ticket = ticket;
 		}
 	}
@@ -90,28 +94,33 @@ static struct link link_of(struct sc_member member)
 // The first fit waiter from `link` on. It searches the table only where the hints fail. An older
 // waiter that it misses is stalled, set aside or still joining, and claims its place at its next
 // look.
-static struct sc_member follow(struct shmcoord *segment, const struct sc_queue *queue,
-			       struct link link, uint32_t unless_owner, int64_t now)
+static uint64_t follow(struct shmcoord *segment, const struct sc_queue *queue, struct link link,
+		       uint32_t unless_owner, int64_t now)
 {
 	for (uint32_t steps = sc_waiter_count(segment); steps > 0; steps--) {
 		if (link.ticket == atomic_load(&queue->tickets))
-			return nobody;
+			return 0;
 		struct sc_member next = member_at(segment, queue, link.index);
-		if (!next.waiter || ticket_of(next) != link.ticket)
+		if (!next.waiter)
 			break;
-		if (fit(next, unless_owner, now))
-			return next;
-		link = link_of(next);
+		// The ticket is read last, as it vouches for the rest.
+		bool found = fit(next, unless_owner, now);
+		struct link after = link_of(next);
+		if (ticket_of(next) != link.ticket)
+			break;
+		if (found)
+			return name(link.ticket, link.index);
+		link = after;
 	}
 	return oldest(segment, queue, unless_owner, now);
 }
 
 // A new front is dozing until it has been signalled: if we are stopped first, the
-// next release does that.
-static bool appoint(struct sc_queue *queue, uint64_t gate, struct sc_member front, uint64_t flags)
+// next release does that. It may have left since it was chosen, without knowing that it
+// had to appoint another, so the caller reads the gate again.
+static bool appoint(struct sc_queue *queue, uint64_t gate, uint64_t front, uint64_t flags)
 {
-	return sc_swap64(&queue->gate, gate,
-			 (gate & LASTING) | (front.waiter ? gate_bits(front) | flags : 0));
+	return sc_swap64(&queue->gate, gate, (gate & LASTING) | (front ? front | flags : 0));
 }
 
 void sc_queue_wake_all(struct shmcoord *segment, struct sc_queue *queue)
@@ -144,7 +153,7 @@ static struct sc_member deputy_for(struct shmcoord *segment, struct sc_queue *qu
 	uint32_t owner = owner_of(front);
 	if (index == 0 || fit(deputy, owner, now))
 		return deputy;
-	deputy = follow(segment, queue, link_of(front), owner, now);
+	deputy = front_of(segment, queue, follow(segment, queue, link_of(front), owner, now));
 	sc_swap32(&queue->deputy, index, deputy.index);
 	return deputy;
 }
@@ -155,7 +164,7 @@ static void stir(struct shmcoord *segment, struct sc_queue *queue, struct sc_mem
 		 bool at_once, int64_t now)
 {
 	uint64_t gate = atomic_load(&queue->gate);
-	bool answered = alert(segment, front, at_once, now);
+	bool answered = alert(segment, front, at_once || (gate & SC_GATE_DOZING), now);
 	struct sc_member deputy = deputy_for(segment, queue, front, now);
 	if (!answered || (deputy.waiter && !alert(segment, deputy, false, now)))
 		sc_queue_wake_all(segment, queue);
@@ -167,27 +176,40 @@ struct sc_member sc_queue_settle(struct shmcoord *segment, struct sc_queue *queu
 				 struct sc_member caller, int64_t now)
 {
 	bool eligible = fit(caller, 0, now);
-	for (;;) {
+	for (bool appointed = false;;) {
 		uint64_t gate = atomic_load(&queue->gate);
 		struct sc_member front = front_of(segment, queue, gate);
 		bool ready = fit(front, 0, now);
-		if (ready && !(eligible && ticket_of(caller) < ticket_of(front)))
+		if (ready && !(eligible && ticket_of(caller) < ticket_of(front))) {
+			if (appointed)
+				stir(segment, queue, front, true, now);
 			return front;
+		}
 		bool vacant = sc_gate_front(gate) == 0;
 		if (vacant && !eligible)
 			return nobody;
 
-		struct sc_member next = ready || vacant ? caller : oldest(segment, queue, 0, now);
-		bool other = next.waiter && next.waiter != caller.waiter;
+		uint64_t own = gate_bits(caller);
+		uint64_t next = ready || vacant ? own : oldest(segment, queue, 0, now);
 		if (!appoint(queue, gate, next,
-			     (gate & SC_GATE_CLOSED) | (other ? SC_GATE_DOZING : 0)))
+			     (gate & SC_GATE_CLOSED) | (next != own ? SC_GATE_DOZING : 0)))
 			continue;
 		if (front.waiter && !ready && !sc_waiter_aside(front.waiter))
 			sc_queue_wake_all(segment, queue);
-		if (other)
-			stir(segment, queue, next, true, now);
-		return next;
+		if (next == 0 || next == own)
+			return next ? caller : nobody;
+		appointed = true;
 	}
+}
+
+static void stir_front(struct shmcoord *segment, struct sc_queue *queue, bool at_once)
+{
+	if (sc_gate_front(atomic_load(&queue->gate)) == 0)
+		return;
+	int64_t now = sc_now(segment);
+	struct sc_member front = sc_queue_settle(segment, queue, nobody, now);
+	if (front.waiter)
+		stir(segment, queue, front, at_once, now);
 }
 
 bool sc_queue_volunteer(struct shmcoord *segment, struct sc_queue *queue, struct sc_member front,
@@ -243,11 +265,10 @@ void sc_queue_leave(struct shmcoord *segment, struct sc_queue *queue, struct sc_
 		uint64_t gate = atomic_load(&queue->gate);
 		if ((gate ^ own_bits) >> SC_GATE_FRONT_SHIFT)
 			break;
-		struct sc_member next = follow(segment, queue, link, 0, now);
+		uint64_t next = follow(segment, queue, link, 0, now);
 		if (appoint(queue, gate, next,
 			    (strict ? gate & SC_GATE_CLOSED : 0) | SC_GATE_DOZING)) {
-			if (next.waiter)
-				stir(segment, queue, next, true, now);
+			stir_front(segment, queue, true);
 			return;
 		}
 	}
@@ -264,16 +285,6 @@ uint64_t sc_queue_demand(struct shmcoord *segment, const struct sc_queue *queue,
 		if (sc_waiter_ready(waiter, now))
 			demand += sc_peek(&waiter->count);
 	return demand;
-}
-
-static void stir_front(struct shmcoord *segment, struct sc_queue *queue, bool at_once)
-{
-	if (sc_gate_front(atomic_load(&queue->gate)) == 0)
-		return;
-	int64_t now = sc_now(segment);
-	struct sc_member front = sc_queue_settle(segment, queue, nobody, now);
-	if (front.waiter)
-		stir(segment, queue, front, at_once, now);
 }
 
 void sc_queue_rouse(struct shmcoord *segment, struct sc_queue *queue)

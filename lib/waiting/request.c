@@ -31,7 +31,9 @@ static int survey(struct sc_request *request, struct sc_survey *out, uint64_t en
 {
 	*out = (struct sc_survey){
 		.now = now, .enough = enough, .probe = probe, .changes_at = SC_NEVER};
-	return request->ops->survey(request, out);
+	int result = request->ops->survey(request, out);
+	// Nobody sweeps a deleted object, so there a hold outlasts its owner.
+	return result == -EUCLEAN && sc_queue_deleted(request->queue) ? sc_fail_deleted() : result;
 }
 
 static bool gate_closed(const struct sc_request *request)
@@ -149,7 +151,7 @@ static int look_as_front(struct sc_request *request, int64_t now)
 	// Arm, then look again: see sc_queue_after_release().
 	int64_t closes_at = request->front_since + OVERTAKING;
 	uint64_t closing = now >= closes_at ? SC_GATE_CLOSED : 0;
-	uint64_t gate = change_gate(request, SC_GATE_ARMED | closing, SC_GATE_DOZING);
+	uint64_t gate = change_gate(request, SC_GATE_ARMED | closing, 0);
 	enum sc_probe probe = SC_PROBE_SUSPECTS;
 	if (now >= next_period(request->probed_at, 0)) {
 		probe = SC_PROBE_ALL;
@@ -172,9 +174,11 @@ static int look_as_front(struct sc_request *request, int64_t now)
 		due = SC_MIN(due, now + FIRST_SLEEP);
 	if (!((gate | closing) & SC_GATE_CLOSED))
 		due = SC_MIN(due, closes_at);
-	if (due > now + SC_ALERT)
-		(void)change_gate(request, SC_GATE_DOZING, 0);
-	request->due = due;
+	// It gives notice one look ahead: a releaser that has just found the flag clear may
+	// be stopped after its swap.
+	bool dozes = due > now + SC_ALERT;
+	(void)change_gate(request, dozes ? SC_GATE_DOZING : 0, dozes ? 0 : SC_GATE_DOZING);
+	request->due = gate & SC_GATE_DOZING ? due : SC_MIN(due, now + SC_ALERT);
 	return SC_BUSY;
 }
 
@@ -238,7 +242,9 @@ int sc_request_look(struct sc_request *request)
 	if (now >= request->deadline)
 		return sc_fail_static(ETIMEDOUT, "it was still busy when the wait ran out");
 	request->due = SC_MIN(request->due, request->deadline);
-	atomic_store(&waiter->due, request->due);
+	// Periods end at fixed times. The few nanoseconds keep a slow sc_waiter_signal() from
+	// taking this sleep for the one that it ended, and making us look stalled.
+	atomic_store(&waiter->due, request->due - wakes % 1024);
 	return SC_BUSY;
 }
 
