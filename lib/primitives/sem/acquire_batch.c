@@ -21,6 +21,11 @@ static uint32_t slot_of(const struct attempt *attempt, uint32_t which)
 	return (uint32_t)attempt->request->out[which].word[0];
 }
 
+static bool is_taken(const struct sc_permits *permits, uint32_t slot)
+{
+	return (atomic_load(&sc_permit_at(permits, slot)->low) & SC_HOLD_OWNER) != 0;
+}
+
 // Counts the slots in a range that are not free, claims included.
 static int count_taken(struct sc_batch *batch, uint32_t from, uint32_t *taken)
 {
@@ -29,8 +34,7 @@ static int count_taken(struct sc_batch *batch, uint32_t from, uint32_t *taken)
 	for (*taken = 0; from < reach; from++) {
 		if (!sc_batch_progress(batch))
 			return AGAIN;
-		*taken += (atomic_load(&sc_permit_at(batch->permits, from)->low) & SC_HOLD_OWNER) !=
-			  0;
+		*taken += is_taken(batch->permits, from);
 	}
 	return result;
 }
@@ -136,12 +140,18 @@ static int commit(struct attempt *attempt)
 	return 0;
 }
 
-// Claims that must fail would only get in others' way.
+// Claims that must fail would only get in others' way, and undoing them wakes the front, which
+// may be the caller: it would never sleep.
 static bool worth_trying(struct sc_permits *permits, uint32_t count)
 {
-	uint32_t slots = sc_limit_slots(atomic_load(&permits->sem->limit));
-	if (sc_permits_map(permits, slots) < 0)
+	uint64_t limit = atomic_load(&permits->sem->limit);
+	uint32_t slots = sc_limit_slots(limit);
+	uint32_t reach = 0;
+	if (sc_permits_map(permits, slots) < 0 || sc_permits_reach(permits, &reach) < 0)
 		return true;
+	// Each slot that is held beyond the limit uses up a free one below it.
+	for (uint32_t slot = slots; (limit & SC_LIMIT_RECOUNT) && slot < reach; slot++)
+		count += is_taken(permits, slot);
 	for (uint32_t slot = 0;
 	     count > 0 && (slot = sc_permits_find_free(permits, slot, slots)) < slots; slot++)
 		count--;

@@ -207,7 +207,9 @@ int shmcoord_sem_held(struct shmcoord_sem *sem, int32_t *out)
 	result = sc_read_only(sem->handle.ref.segment) ? count_by_looking(&sem->handle.ref, &held)
 						       : sc_limit_count_held(&sem->permits, &held);
 	*out = (int32_t)held;
-	return result < 0 ? result : sc_sem_look(sem, out);
+	// What looks like damage may be a deletion.
+	int gone = sc_sem_look(sem, out);
+	return gone < 0 ? gone : result;
 }
 
 int shmcoord_sem_available(struct shmcoord_sem *sem, int32_t *out)

@@ -95,22 +95,31 @@ static void let_go(const struct sc_ref *ref)
 		sc_queue_wake(ref->segment, &permits.sem->queue);
 }
 
+static int refuse_if_held(struct sc_permits *permits, bool force)
+{
+	uint32_t held = 0;
+	int result = force ? 0 : sc_limit_count_held(permits, &held);
+	return result == 0 && held > 0 ? -EBUSY : result;
+}
+
 // As with a shrink, a grant in flight sees the limit word change, or is counted here.
 static int seize(const struct sc_ref *ref, bool force)
 {
 	struct sc_permits permits;
 	sc_permits_init(&permits, ref);
+	// Asking first spares the users of a busy one, should we be stopped.
+	int result = refuse_if_held(&permits, force);
+	if (result < 0)
+		return result;
 	atomic_store(&permits.sem->seizer, sc_self(ref->segment));
 	uint64_t limit = 0;
 	do
 		limit = atomic_load(&permits.sem->limit);
 	while (!sc_swap64(&permits.sem->limit, limit, (limit | SC_LIMIT_SEIZED) + SC_LIMIT_CHANGE));
-	uint32_t held = 0;
-	int result = force ? 0 : sc_limit_count_held(&permits, &held);
-	if (result == 0 && held == 0)
-		return 0;
-	let_go(ref);
-	return result < 0 ? result : -EBUSY;
+	result = refuse_if_held(&permits, force);
+	if (result < 0)
+		let_go(ref);
+	return result;
 }
 
 static int64_t used_at(const struct sc_ref *ref)
