@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // A chained hash table whose every change is one store, so a stopped writer holds up
 // no reader. A reader that stands on a cell as it is freed can stray into another
-// chain, so it believes a miss only if the count of unlinks has not moved.
+// chain, so it believes a miss only if the count of unlinks and deletions has not moved.
 #include "objects/directory.h"
 
 #include "objects/heap.h"

@@ -67,6 +67,8 @@ void sc_object_condemn(const struct sc_ref *ref)
 void sc_object_delete(const struct sc_ref *ref)
 {
 	uint64_t state = atomic_load(&ref->object->state);
+	// A reader may have passed its replacement too early, and would now miss both.
+	atomic_fetch_add(&sc_catalogue(ref->segment)->unlinks, 1);
 	atomic_store(&ref->object->state, with_life(state, SC_OBJECT_DELETED));
 	atomic_fetch_add(&sc_catalogue(ref->segment)->deleted_count, 1);
 	sc_object_condemn(ref);
@@ -107,6 +109,7 @@ static void repair(struct shmcoord *segment)
 	sc_heap_rebuild(segment);
 	sc_directory_rebuild(segment);
 	delete_hidden(segment);
+	atomic_store(&catalogue->seizer, 0);
 	sc_object_reclaim_all(segment);
 }
 
@@ -130,6 +133,7 @@ bool sc_structure_try_lock(struct shmcoord *segment)
 
 void sc_structure_unlock(struct shmcoord *segment)
 {
+	atomic_store(&sc_catalogue(segment)->seizer, 0);
 	sc_latch_release(segment, &sc_catalogue(segment)->latch);
 }
 

@@ -119,6 +119,7 @@ struct sc_catalogue {
 	uint32_t free_objects; // the head of a list, as an index + 1
 	uint32_t free_names;
 	uint32_t lowest_free_page; // none is below this
+	_Atomic uint32_t seizer;   // the latch's holder, once it has seized an object
 
 	// Not under the latch: see primitives/lock/state.h.
 	alignas(SC_CACHE_LINE) unsigned char locks_room[128];

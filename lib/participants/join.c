@@ -7,7 +7,9 @@
 
 #include <unistd.h>
 
-// The lock comes before the claim, so a claimed life without its lock is dead.
+// The lock comes before the claim, so a claimed life without its lock is dead. No two joiners
+// try for the same life: a slow one could lock the byte of a rival that has since died, and
+// keep it from being buried.
 static int try_claim(struct shmcoord *segment, const struct sc_file *file, uint32_t participant,
 		     bool inherit)
 {
@@ -16,11 +18,10 @@ static int try_claim(struct shmcoord *segment, const struct sc_file *file, uint3
 	if ((life & 1) &&
 	    !(inherit && sc_file_find_lock(file, sc_life_byte(participant, life), 1, NULL) == 0))
 		return 0;
-	life = (life + 1) | 1;
-	// A write lock keeps rivals out. It then becomes a read lock, which a
-	// lifeline can share.
+	life = atomic_fetch_add(&segment->header->last_life, 2) | 1;
+	// A read lock, which a lifeline can share.
 	int64_t byte = sc_life_byte(participant, life);
-	if (sc_file_lock(file, F_WRLCK, byte, 1) != 0 || sc_file_lock(file, F_RDLCK, byte, 1) != 0)
+	if (sc_file_lock(file, F_RDLCK, byte, 1) != 0)
 		return errno == EAGAIN || errno == EACCES ? 0 : -ENOLCK;
 	sc_raise32(&segment->header->participant_count, participant);
 	if (!sc_swap64(&segment->header->lives[participant - 1], word, (uint64_t)life << 32)) {

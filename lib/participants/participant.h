@@ -15,7 +15,7 @@
 #define SC_PARTICIPANT_BITS 13
 #define SC_PARTICIPANT_MASK ((UINT32_C(1) << SC_PARTICIPANT_BITS) - 1)
 
-// A life word. Its high half, the life, counts claims and burials: odd is attached.
+// A life word. Its high half, the life, changes at each claim and burial: odd is attached.
 // Its low half is a robust futex: the keeper's TID, 0 without a keeper, or
 // FUTEX_OWNER_DIED. An index is claimed again only after its holds are swept.
 static inline uint32_t sc_life_of(uint64_t word)

@@ -28,7 +28,12 @@ bool sc_participant_vacate(struct shmcoord *segment, const struct sc_death *deat
 void sc_participant_leave(struct shmcoord *segment)
 {
 	const struct sc_attachment *self = segment->attachment;
-	segment->upcalls->sweep(segment, &(struct sc_death){self->participant, self->life, true});
+	struct sc_death death = {self->participant, self->life, true};
+	segment->upcalls->sweep(segment, &death);
+	// If the sweep had to be left to others, make them suspect us.
+	if (sc_unburied(segment, &death))
+		atomic_store(&segment->header->lives[self->participant - 1],
+			     (uint64_t)self->life << 32);
 }
 
 enum sc_verdict sc_reap(struct shmcoord *segment, uint32_t participant, enum sc_probe probe)

@@ -55,6 +55,7 @@ struct sc_header {
 	alignas(SC_CACHE_LINE) _Atomic uint64_t frontier; // see segment/space.c
 	_Atomic uint32_t bell;                            // always 0; keepers sleep on it
 	_Atomic uint32_t participant_count;               // indices ever used
+	_Atomic uint32_t last_life;                       // see participants/join.c
 
 	alignas(SC_CACHE_LINE) _Atomic uint32_t waiter_count; // records ever used
 	_Atomic uint32_t waiter_cursor;                       // hint: a free record

@@ -101,8 +101,10 @@ static int open_existing(struct shmcoord *segment, const struct sc_path *path)
 	if (result == 0)
 		result = map(segment, &status);
 	if (result == 0 && sc_destroyed(segment)) {
-		if (!sc_read_only(segment))
+		if (!sc_read_only(segment)) {
+			segment->upcalls->end_all_use(segment);
 			result = sc_storage_remove(path->text, &segment->file, &segment->identity);
+		}
 		if (result == 0)
 			result = sc_fail(ENOENT, "the segment at %s was destroyed", path->text);
 	}

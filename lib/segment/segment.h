@@ -20,6 +20,8 @@ struct sc_upcalls {
 	int (*attach)(struct shmcoord *segment);
 	// Takes back all that a dead participant held.
 	void (*sweep)(struct shmcoord *segment, const struct sc_death *death);
+	// Marks the segment destroyed, and condemns all its objects.
+	void (*end_all_use)(struct shmcoord *segment);
 	// Returns NULL for a number that is no kind of object.
 	const struct sc_kind *(*kind)(uint32_t kind);
 };

@@ -22,10 +22,12 @@ static int check_removable(const char *path, const struct stat *file)
 	return 0;
 }
 
-// The flag is the commit point: any opener finishes the removal, and waiters see it by
-// their next look. Objects are not pinned, as nothing in the segment matters any more.
-static void end_all_use(struct shmcoord *segment)
+// The flag is the commit point, and waiters see it by their next look. Fast paths do not, so any
+// opener runs this again before it frees the name. Objects are not pinned, as nothing in the
+// segment matters any more.
+void sc_end_all_use(struct shmcoord *segment)
 {
+	(void)sc_timebase_join(segment);
 	atomic_store(&segment->header->destroyed, 1);
 	struct sc_ref ref;
 	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_LIVE, &cursor, &ref);)
@@ -53,10 +55,8 @@ int shmcoord_destroy(const char *segment)
 		struct shmcoord *handle = NULL;
 		result = sc_segment_open(path.text, &existing, &sc_upcalls, &handle);
 		if (result == 0) {
-			if (handle->file.inode == file.inode) {
-				(void)sc_timebase_join(handle);
-				end_all_use(handle);
-			}
+			if (handle->file.inode == file.inode)
+				sc_end_all_use(handle);
 			sc_segment_close(handle);
 		}
 		// An unknown format may be damage. Its users could not be told, so it must have

@@ -84,6 +84,7 @@ static int attach(struct shmcoord *segment)
 const struct sc_upcalls sc_upcalls = {
 	.attach = attach,
 	.sweep = sc_recover_from_death,
+	.end_all_use = sc_end_all_use,
 	.kind = sc_kind_find,
 };
 

@@ -6,4 +6,6 @@
 
 extern const struct sc_upcalls sc_upcalls;
 
+void sc_end_all_use(struct shmcoord *segment);
+
 #endif

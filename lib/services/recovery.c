@@ -5,7 +5,8 @@
 #include "objects/pins.h"
 #include "segment/timebase.h"
 
-// Returns false if it could not be pinned, and so must be left to a later burier.
+// Returns false if it must be left to a later burier: it could not be pinned, or it is deleted,
+// and so keeps its holds, but its users cannot tell that yet.
 static bool sweep_object(struct shmcoord *segment, uint32_t index, const struct sc_death *death,
 			 bool *deleted)
 {
@@ -19,12 +20,25 @@ static bool sweep_object(struct shmcoord *segment, uint32_t index, const struct 
 			kind->sweep(&ref, death);
 		sc_object_put(&ref, death);
 	}
-	*deleted |= sc_object_life(atomic_load(&ref.object->state)) == SC_OBJECT_DELETED;
-	return result == 0 || result == -EIDRM;
+	bool gone = sc_object_life(atomic_load(&ref.object->state)) == SC_OBJECT_DELETED;
+	*deleted |= gone;
+	return result == 0 ||
+	       (result == -EIDRM && (!gone || sc_queue_deleted(sc_object_queue(&ref))));
 }
 
-// Taking the latch repairs what its dead holder left, such as a deletion that has not
-// woken its waiters. If it is busy, its holder has done that.
+// Taking the latch repairs what its dead holder left, such as a deletion that has not woken its
+// waiters. Returns false while another process is still at that, if the dead had seized an
+// object: it may have been replaced, and nobody must be let into it.
+static bool repair_structure(struct shmcoord *segment, const struct sc_death *death)
+{
+	struct sc_catalogue *catalogue = sc_catalogue(segment);
+	(void)sc_latch_sweep(segment, &catalogue->latch, death);
+	if ((atomic_load(&catalogue->latch.hold.low) & SC_LATCH_ABANDONED) &&
+	    sc_structure_try_lock(segment))
+		sc_structure_unlock(segment);
+	return atomic_load(&catalogue->seizer) != death->participant;
+}
+
 static void tidy_structure(struct shmcoord *segment, const struct sc_death *death)
 {
 	if (!sc_structure_try_lock(segment))
@@ -41,10 +55,10 @@ void sc_recover_from_death(struct shmcoord *segment, const struct sc_death *deat
 {
 	// Waiters first, so that the queues are mended without them.
 	sc_waiter_sweep(segment, death);
-	struct sc_latch *latch = &sc_catalogue(segment)->latch;
-	(void)sc_latch_sweep(segment, latch, death);
-	bool untidy = (atomic_load(&latch->hold.low) & SC_LATCH_ABANDONED) != 0;
+	if (!repair_structure(segment, death))
+		return;
 
+	bool untidy = false;
 	bool complete = true;
 	uint32_t cursor = 0;
 	for (uint32_t index = 0; sc_next_used(segment, death->participant, &cursor, &index);)

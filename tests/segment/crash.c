@@ -252,6 +252,8 @@ static void require_old_or_new_segment(bool completed)
 
 	require(destroyed || !completed);
 	require_equal(shmcoord_tick(segment), destroyed ? -EIDRM : 0);
+	require_equal(shmcoord_sem_acquire(sem, 0, SHMCOORD_FOREVER, &(struct shmcoord_id){{0}}),
+		      destroyed ? -EIDRM : 0);
 	require_ok(shmcoord_tick(opened));
 	undo_now(segment);
 	require_usable(completed);

@@ -25,6 +25,7 @@ int sc_seize(const struct sc_ref *ref, const char *name, bool force, struct sc_s
 	int result = transfer ? sc_pin(ref) : -EUCLEAN;
 	if (result != 0)
 		return result;
+	atomic_store(&sc_catalogue(ref->segment)->seizer, sc_self(ref->segment));
 	result = transfer->seize(ref, force);
 	if (result == 0) {
 		out->ref = *ref;
