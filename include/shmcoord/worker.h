@@ -162,4 +162,4 @@ int shmcoord_worker_configure(struct shmcoord_worker *worker,
  * Returns 0, or:
  * -EINVAL: `out->size` is not set.
  */
-int shmcoord_worker_stats(struct shmcoord_worker *worker, struct shmcoord_worker_stats *out);
+int shmcoord_worker_get_stats(struct shmcoord_worker *worker, struct shmcoord_worker_stats *out);

@@ -307,7 +307,7 @@ int shmcoord_worker_configure(struct shmcoord_worker *worker,
 	return leave(worker, 0);
 }
 
-int shmcoord_worker_stats(struct shmcoord_worker *worker, struct shmcoord_worker_stats *out)
+int shmcoord_worker_get_stats(struct shmcoord_worker *worker, struct shmcoord_worker_stats *out)
 {
 	if (!out)
 		return sc_null_argument();

@@ -91,7 +91,7 @@ static inline struct shmcoord_worker_stats stats_of(struct shmcoord_worker *work
 {
 	struct shmcoord_worker_stats stats = {.size = sizeof(stats)};
 
-	require_ok(shmcoord_worker_stats(worker, &stats));
+	require_ok(shmcoord_worker_get_stats(worker, &stats));
 	return stats;
 }
 

@@ -254,7 +254,7 @@ TEST(bad_options_are_refused_and_change_nothing)
 	require_error(shmcoord_worker_configure(worker, &OPTIONS(.restart_delay = -1)), -EINVAL,
 		      "negative");
 	require_error(shmcoord_worker_configure(worker, &OPTIONS(.flags = 4)), -EINVAL, "flag");
-	require_error(shmcoord_worker_stats(worker, &unsized), -EINVAL, "size");
+	require_error(shmcoord_worker_get_stats(worker, &unsized), -EINVAL, "size");
 	require_range(owner_of(lock).left, LONG_TTL / 2, LONG_TTL);
 
 	require_equal(shmcoord_worker_run(NULL, 0, NULL), -EINVAL);
