@@ -9,6 +9,9 @@
 #define QUICK_GRANT SC_US(4)
 #define QUICK_STREAK 32
 
+#define CHUNK_BITS 48
+#define ONE_JOIN (UINT64_C(1) << CHUNK_BITS)
+
 static const struct sc_member nobody;
 
 void sc_queue_init(struct sc_queue *queue)
@@ -123,15 +126,32 @@ static bool appoint(struct sc_queue *queue, uint64_t gate, uint64_t front, uint6
 	return sc_swap64(&queue->gate, gate, (gate & LASTING) | (front ? front | flags : 0));
 }
 
+static uint64_t chunk_bit(uint32_t chunk)
+{
+	return UINT64_C(1) << chunk % CHUNK_BITS;
+}
+
 void sc_queue_wake_all(struct shmcoord *segment, struct sc_queue *queue)
 {
-	if (atomic_load(&queue->tickets) == 0)
+	uint64_t chunks = atomic_load(&queue->chunks);
+	if (chunks % ONE_JOIN == 0)
 		return;
 	int64_t now = sc_now(segment);
 	uint32_t id = sc_queue_id(segment, queue);
-	uint32_t index = 0;
-	for (struct sc_waiter *waiter; (waiter = sc_waiter_next(segment, id, &index));)
-		(void)sc_waiter_signal(segment, index, waiter, now);
+	uint64_t occupied = chunks - chunks % ONE_JOIN;
+	for (uint32_t chunk = 0; chunk * SC_WAITERS_PER_CHUNK < sc_waiter_count(segment); chunk++) {
+		if (!(chunks & chunk_bit(chunk)))
+			continue;
+		uint32_t index = 0;
+		for (struct sc_waiter *waiter;
+		     (waiter = sc_waiter_next_in(segment, id, chunk, &index));) {
+			(void)sc_waiter_signal(segment, index, waiter, now);
+			occupied |= chunk_bit(chunk);
+		}
+	}
+	// A waiter that we missed sets its bit after this swap, or makes it fail.
+	if (occupied != chunks)
+		sc_swap64(&queue->chunks, chunks, occupied);
 }
 
 // Returns false for a dozing waiter that was not in its futex: it is stopped or dead.
@@ -230,6 +250,10 @@ void sc_queue_join(struct shmcoord *segment, struct sc_queue *queue, struct sc_m
 	// This and the joiner's next look at the front pair with sc_queue_leave(): the
 	// leaver finds us, or we find it gone.
 	sc_waiter_publish(member.waiter, sc_queue_id(segment, queue));
+	uint64_t bit = chunk_bit((member.index - 1) / SC_WAITERS_PER_CHUNK);
+	for (uint64_t seen = atomic_load(&queue->chunks);
+	     !atomic_compare_exchange_weak(&queue->chunks, &seen, (seen | bit) + ONE_JOIN);)
+		;
 	struct sc_member last =
 		member_at(segment, queue, atomic_exchange(&queue->last, member.index));
 	sc_poke(&member.waiter->previous, last.index);

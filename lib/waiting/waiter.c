@@ -2,7 +2,6 @@
 #include "waiting/waiter.h"
 
 #define USE (UINT64_C(1) << (SC_PARTICIPANT_BITS + SC_WAITER_QUEUE_BITS))
-#define PER_CHUNK (SC_CHUNK_SIZE / (uint32_t)sizeof(struct sc_waiter))
 
 // Records tried before the table is extended instead.
 #define NEAR_SEARCH 64U
@@ -10,23 +9,30 @@
 // A driver that was awake this recently is taken to be at work rather than stopped.
 #define AT_WORK SC_MS(5)
 
-struct sc_waiter *sc_waiter_next(struct shmcoord *segment, uint32_t queue, uint32_t *index)
+struct sc_waiter *sc_waiter_next_in(struct shmcoord *segment, uint32_t queue, uint32_t chunk,
+				    uint32_t *index)
 {
-	uint32_t count = sc_waiter_count(segment);
-	uint32_t at = *index;
-	while (at < count) {
-		uint32_t end = SC_MIN((at / PER_CHUNK + 1) * PER_CHUNK, count);
-		struct sc_waiter *waiter = sc_waiter_at(segment, at + 1);
-		for (; waiter && at < end; at++, waiter++) {
-			uint64_t word = atomic_load(&waiter->word);
-			if (queue ? sc_waiter_queue(word) == queue : sc_waiter_owner(word) != 0) {
-				*index = at + 1;
-				return waiter;
-			}
+	uint32_t at = SC_MAX(*index, chunk * SC_WAITERS_PER_CHUNK);
+	uint32_t end = SC_MIN((chunk + 1) * SC_WAITERS_PER_CHUNK, sc_waiter_count(segment));
+	for (struct sc_waiter *waiter = sc_waiter_at(segment, at + 1); waiter && at < end;
+	     at++, waiter++) {
+		uint64_t word = atomic_load(&waiter->word);
+		if (queue ? sc_waiter_queue(word) == queue : sc_waiter_owner(word) != 0) {
+			*index = at + 1;
+			return waiter;
 		}
-		at = end;
 	}
 	return NULL;
+}
+
+struct sc_waiter *sc_waiter_next(struct shmcoord *segment, uint32_t queue, uint32_t *index)
+{
+	struct sc_waiter *waiter = NULL;
+	uint32_t count = sc_waiter_count(segment);
+	for (uint32_t chunk = *index / SC_WAITERS_PER_CHUNK;
+	     !waiter && chunk * SC_WAITERS_PER_CHUNK < count; chunk++)
+		waiter = sc_waiter_next_in(segment, queue, chunk, index);
+	return waiter;
 }
 
 static struct sc_waiter *take(struct shmcoord *segment, uint32_t index)

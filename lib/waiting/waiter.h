@@ -68,6 +68,11 @@ static inline uint32_t sc_waiter_count(const struct shmcoord *segment)
 // *index 0. Returns NULL after the last.
 struct sc_waiter *sc_waiter_next(struct shmcoord *segment, uint32_t queue, uint32_t *index);
 
+// The same within one chunk of the table.
+#define SC_WAITERS_PER_CHUNK (SC_CHUNK_SIZE / (uint32_t)sizeof(struct sc_waiter))
+struct sc_waiter *sc_waiter_next_in(struct shmcoord *segment, uint32_t queue, uint32_t chunk,
+				    uint32_t *index);
+
 static inline bool sc_waiter_aside(const struct sc_waiter *waiter)
 {
 	return (atomic_load(&waiter->flags) & SC_WAITER_ASIDE) != 0;

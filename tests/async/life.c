@@ -210,6 +210,26 @@ TEST(ten_thousand_requests_share_one_thread)
 	require_sound(segment);
 }
 
+/* The records of each semaphore's waiters are spread over the whole table. */
+TEST(deleting_an_object_ends_each_of_its_many_requests)
+{
+	enum {
+		EACH = 700,
+		SPACING = 20
+	};
+	struct shmcoord_id id;
+
+	arrange(0);
+	struct shmcoord_sem *other = make_sem(segment, "other", 0);
+	for (int i = 0; i < EACH * SPACING; i++)
+		ask(loop, i % SPACING == 0 ? sem : other, &id);
+	require_ok(shmcoord_object_delete(segment, "pool", 0));
+	for (int i = 0; i < EACH; i++)
+		require_error(loop_next(loop).result, -EIDRM, "deleted");
+	require_drained(loop);
+	require_equal(count_waiters(segment, "other"), EACH * (SPACING - 1));
+}
+
 TEST(the_limit_of_waiters_is_reached_and_refused)
 {
 	struct shmcoord_id id;
@@ -236,6 +256,7 @@ int main(void)
 		ENTRY(signals_end_a_wait_only_on_an_interruptible_segment),
 		ENTRY(a_forked_child_has_an_empty_queue_of_its_own),
 		ENTRY(ten_thousand_requests_share_one_thread),
+		ENTRY(deleting_an_object_ends_each_of_its_many_requests),
 		ENTRY(the_limit_of_waiters_is_reached_and_refused),
 	};
 	return RUN_TESTS(tests);
