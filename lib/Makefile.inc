@@ -131,6 +131,40 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/lock/transfer.c
 
 libshmcoord_la_SOURCES += \
+	lib/ring/append.h \
+	lib/ring/arena.c \
+	lib/ring/arena.h \
+	lib/ring/audit.c \
+	lib/ring/bell.c \
+	lib/ring/bell.h \
+	lib/ring/cursor.c \
+	lib/ring/cursor.h \
+	lib/ring/frame.c \
+	lib/ring/frame.h \
+	lib/ring/ring.c \
+	lib/ring/ring.h \
+	lib/ring/span.c \
+	lib/ring/span.h
+
+libshmcoord_la_SOURCES += \
+	lib/events/lanes.c \
+	lib/events/lanes.h \
+	lib/events/reader.c \
+	lib/events/reader.h \
+	lib/objects/history.c \
+	lib/objects/history.h \
+	lib/services/trace.c
+
+libshmcoord_la_SOURCES += \
+	lib/primitives/journal/append.c \
+	lib/primitives/journal/journal.c \
+	lib/primitives/journal/journal.h \
+	lib/primitives/journal/kind.c \
+	lib/primitives/journal/reader.c \
+	lib/primitives/journal/reader.h \
+	lib/primitives/journal/transfer.c
+
+libshmcoord_la_SOURCES += \
 	lib/services/check.c \
 	lib/services/destroy.c \
 	lib/services/inspect.c \

@@ -3,6 +3,7 @@
 
 #include "objects/directory.h"
 #include "objects/heap.h"
+#include "objects/history.h"
 #include "objects/pins.h"
 
 static uint64_t with_life(uint64_t state, enum sc_life life)
@@ -72,6 +73,8 @@ void sc_object_delete(const struct sc_ref *ref)
 	atomic_store(&ref->object->state, with_life(state, SC_OBJECT_DELETED));
 	atomic_fetch_add(&sc_catalogue(ref->segment)->deleted_count, 1);
 	sc_object_condemn(ref);
+	bool expired = sc_object_ttl(ref, sc_now(ref->segment)) == 0;
+	sc_record_object(ref, expired ? SHMCOORD_EVENT_EXPIRED : SHMCOORD_EVENT_DELETED, 0);
 	sc_directory_unlink(ref->segment, sc_object_name_cell(state));
 	sc_object_reclaim(ref, NULL);
 }
@@ -274,6 +277,7 @@ void sc_object_publish(struct sc_ref drafts[], size_t count)
 	atomic_store(&catalogue->publishing, sc_object_incarnation(drafts[0].state));
 	for (size_t i = 0; i < count; i++) {
 		take_name(&drafts[i], drafts[i].state);
+		sc_record_object(&drafts[i], SHMCOORD_EVENT_CREATED, 0);
 		// A destroyer sets the flag and then visits the objects, so one of us does this.
 		if (sc_destroyed(drafts[i].segment))
 			sc_object_condemn(&drafts[i]);
@@ -298,6 +302,7 @@ int sc_object_rename(const struct sc_ref *ref, const char *name)
 	if (result < 0)
 		return result;
 	take_name(ref, with_name(state, cell));
+	sc_record_object(ref, SHMCOORD_EVENT_RENAMED, 0);
 	sc_directory_unlink(ref->segment, sc_object_name_cell(state));
 	return 0;
 }

@@ -23,16 +23,19 @@ void sc_note_next_deadline(const struct sc_ref *ref, int64_t now,
 		sc_note_deadline(ref, earliest(context));
 }
 
-void sc_note_expired(const struct sc_ref *ref, uint32_t slot, struct sc_state state)
+void sc_note_expired(const struct sc_ref *ref, struct sc_held held)
 {
-	(void)slot;
-	(void)state;
 	sc_count(&ref->object->counters.expiries, 1);
+	sc_record_hold(ref, SHMCOORD_EVENT_LEASE_ENDED, held, 0);
 }
 
-void sc_note_swept(const struct sc_ref *ref, uint32_t slot, const struct sc_death *death)
+void sc_note_swept(const struct sc_ref *ref, struct sc_held held, const struct sc_death *death)
 {
-	(void)slot;
-	if (!death || !death->orderly)
+	held.life = death ? death->life : 0;
+	if (!death || !death->orderly) {
 		sc_count(&ref->object->counters.deaths, 1);
+		sc_record_hold(ref, SHMCOORD_EVENT_HOLDER_DIED, held, 0);
+	} else if (sc_traced(ref)) {
+		sc_record_hold(ref, SHMCOORD_EVENT_RELEASED, held, -1);
+	}
 }

@@ -3,7 +3,7 @@
 #ifndef SC_OBJECTS_NOTES_H
 #define SC_OBJECTS_NOTES_H
 
-#include "objects/object.h"
+#include "objects/history.h"
 
 void sc_note_earlier_deadline(const struct sc_ref *ref, int64_t deadline);
 
@@ -23,8 +23,8 @@ void sc_object_set_expiry(const struct sc_ref *ref, int64_t expires_at);
 void sc_note_next_deadline(const struct sc_ref *ref, int64_t now,
 			   int64_t (*earliest)(void *context), void *context);
 
-// For the one process whose swap ended the hold, which was `state`.
-void sc_note_expired(const struct sc_ref *ref, uint32_t slot, struct sc_state state);
-void sc_note_swept(const struct sc_ref *ref, uint32_t slot, const struct sc_death *death);
+// For the one process whose swap ended the hold.
+void sc_note_expired(const struct sc_ref *ref, struct sc_held held);
+void sc_note_swept(const struct sc_ref *ref, struct sc_held held, const struct sc_death *death);
 
 #endif

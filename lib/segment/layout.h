@@ -83,9 +83,21 @@ static inline uint64_t sc_bytes_of(uint32_t pages)
 	return (uint64_t)pages * SC_PAGE;
 }
 
-static inline uint32_t sc_header_pages(uint32_t max_pages)
+// The header ends with the rings of events/lanes.c: 23 units, and room for their marks.
+static inline uint32_t sc_event_first_page(uint32_t max_pages)
 {
 	return sc_pages_for(sizeof(struct sc_header) + ((uint64_t)max_pages + 63) / 64 * 8);
+}
+
+// In pages. It is smaller in segments of less than 16 MiB.
+static inline uint32_t sc_event_unit(uint32_t max_pages)
+{
+	return max_pages < 4096 ? 1 : 4;
+}
+
+static inline uint32_t sc_header_pages(uint32_t max_pages)
+{
+	return sc_event_first_page(max_pages) + 23 * sc_event_unit(max_pages) + 1;
 }
 
 // A table of records: where its chunks are listed, and its shape.

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Verifying a segment that may be in use. Nothing here writes to it or waits for anyone.
+#include "events/lanes.h"
 #include "objects/directory.h"
 #include "objects/heap.h"
 #include "objects/report.h"
@@ -162,6 +163,9 @@ static void check_tables(struct sc_checker *checker)
 			sc_fault(checker, "waiter %u belongs to nobody who is attached", index);
 	}
 	sc_check_latch(checker, NULL, &sc_catalogue(segment)->latch);
+	const char *fault = sc_events_fault(segment);
+	if (fault)
+		sc_fault(checker, "in the segment's events, %s", fault);
 }
 
 static void check_objects(struct sc_checker *checker)

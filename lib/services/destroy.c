@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Destroying needs no participant, so it works on a segment that is full or damaged.
+#include "events/lanes.h"
 #include "objects/lifecycle.h"
 #include "segment/storage.h"
 #include "segment/timebase.h"
@@ -33,6 +34,7 @@ void sc_end_all_use(struct shmcoord *segment)
 	for (uint32_t cursor = 0; sc_ref_next(segment, SC_OBJECT_LIVE, &cursor, &ref);)
 		sc_object_condemn(&ref);
 	sc_queue_condemn(segment, &sc_catalogue(segment)->latch.queue);
+	sc_bell_ring(segment, &sc_event_room(segment)->bell);
 	(void)sc_futex_wake(&segment->header->bell, INT32_MAX, SC_FUTEX_ANY);
 }
 

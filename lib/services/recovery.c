@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "services/recovery.h"
 
+#include "events/lanes.h"
 #include "objects/lifecycle.h"
 #include "objects/pins.h"
 #include "segment/timebase.h"
@@ -74,6 +75,8 @@ void sc_recover_from_death(struct shmcoord *segment, const struct sc_death *deat
 static void end_every_hold(struct shmcoord *segment)
 {
 	sc_waiter_sweep(segment, NULL);
+	sc_events_revive(segment);
+	sc_event_record(segment, SHMCOORD_EVENT_REBOOTED, &(struct sc_event){0});
 	struct sc_latch *latch = &sc_catalogue(segment)->latch;
 	(void)sc_latch_sweep(segment, latch, NULL);
 	// Pages may have reached the disk in any order: have the structure rebuilt.

@@ -110,10 +110,47 @@ static int probe_lock(struct shmcoord *segment, const char *name)
 	return result;
 }
 
+static void make_log(struct shmcoord *segment, const char *name)
+{
+	const struct shmcoord_journal_options options = {
+		.size = sizeof(options), .bytes = 8192, .partitions = 2};
+	struct shmcoord_journal *journal = NULL;
+
+	require_ok(shmcoord_journal_open(segment, name, 0, &options, &journal));
+	require_ok(shmcoord_journal_append(journal, 1, 7, "first", 6, 0));
+	shmcoord_journal_close(journal);
+}
+
+static void verify_log(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_journal *journal = NULL;
+	struct shmcoord_reader *reader = NULL;
+	struct shmcoord_record record;
+
+	require_ok(shmcoord_journal_open(segment, name, SHMCOORD_EXISTING, NULL, &journal));
+	require_ok(shmcoord_reader_open(journal, 1, 0, NULL, &reader));
+	require_equal(shmcoord_reader_read(reader, 1, 1, 0, &record), 1);
+	require_equal(record.type, 7);
+	require_text(record.data, "first");
+	require(shmcoord_journal_append(journal, 0, 0, "", 0, 0) >= 0);
+	shmcoord_reader_close(reader);
+	shmcoord_journal_close(journal);
+}
+
+static int probe_log(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_journal *journal = NULL;
+	const int result = shmcoord_journal_open(segment, name, SHMCOORD_EXISTING, NULL, &journal);
+
+	shmcoord_journal_close(journal);
+	return result;
+}
+
 static const struct specimen specimens[] = {
 	{SHMCOORD_KIND_SEM, make_pool, verify_pool, hold_pool, probe_pool},
 	{SHMCOORD_KIND_MUTEX, make_mutex, verify_mutex, hold_mutex, probe_mutex},
 	{SHMCOORD_KIND_LOCK, use_lock, use_lock, hold_lock, probe_lock},
+	{SHMCOORD_KIND_JOURNAL, make_log, verify_log, NULL, probe_log},
 };
 
 /* Runs the body for each, on a fresh segment. */

@@ -38,6 +38,10 @@ SC_INLINE int grant(struct sc_lock_request *request, struct sc_state state, stru
 	if (sc_unlikely(!won))
 		return AGAIN;
 	sc_hold_stamp(&sc_lock_of(ref)->hold, granted, now);
+	if (sc_traced(ref))
+		sc_trace_grant(ref, &sc_lock_of(ref)->hold,
+			       (struct sc_held){.state = granted, .serial = (uint64_t)token},
+			       request->request.since);
 	request->token = (uint64_t)token;
 	return 0;
 }
@@ -156,6 +160,7 @@ SC_INLINE int prepare(struct sc_lock_request *request, struct shmcoord_lock *loc
 	if (sc_unlikely(result < 0))
 		return result;
 	request->ref = &lock->handle.ref;
+	request->request.since = 0;
 	request->ttl = ttl;
 	request->owner = tied ? sc_self(request->ref->segment) : SC_DETACHED;
 	return 0;
@@ -244,6 +249,16 @@ int shmcoord_lock_prolong(struct shmcoord_lock *lock, const char *locker, int64_
 	return result;
 }
 
+static SC_NOINLINE bool free_and_trace(const struct sc_ref *ref, struct sc_state state)
+{
+	struct sc_held held = sc_lock_held(ref, state);
+	int64_t time_held = sc_trace_time_held(ref, &sc_lock_of(ref)->hold, state);
+	if (!sc_lock_swap(sc_lock_of(ref), state, sc_state_freed(state)))
+		return false;
+	sc_record_hold(ref, SHMCOORD_EVENT_RELEASED, held, time_held);
+	return true;
+}
+
 SC_INLINE int end_grant(const struct sc_ref *ref, struct sc_state state, bool was_last)
 {
 	struct sc_lock *lock = sc_lock_of(ref);
@@ -251,7 +266,8 @@ SC_INLINE int end_grant(const struct sc_ref *ref, struct sc_state state, bool wa
 			!sc_still_ahead(ref->segment, sc_deadline(state))))
 		return refuse(ref, state, was_last);
 	sc_queue_before_release(ref->segment, &lock->queue);
-	if (sc_unlikely(!sc_lock_swap(lock, state, sc_state_freed(state))))
+	if (sc_unlikely(sc_traced(ref) ? !free_and_trace(ref, state)
+				       : !sc_lock_swap(lock, state, sc_state_freed(state))))
 		return AGAIN;
 	sc_queue_after_release(ref->segment, &lock->queue);
 	return 0;

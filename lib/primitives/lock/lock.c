@@ -122,8 +122,9 @@ struct sc_state sc_lock_settle(const struct sc_ref *ref, int64_t now)
 			return state;
 		struct sc_state lapsed = sc_state_freed(state);
 		lapsed.low |= SC_LOCK_LAPSED | (sc_lock_tied(state) ? SC_LOCK_WAS_TIED : 0);
+		struct sc_held held = sc_lock_held(ref, state);
 		if (sc_lock_swap(lock, state, lapsed)) {
-			sc_note_expired(ref, 0, state);
+			sc_note_expired(ref, held);
 			sc_queue_after_release(ref->segment, &lock->queue);
 			return lapsed;
 		}
@@ -165,15 +166,17 @@ static void start_afresh(const struct sc_ref *ref)
 static void sweep(const struct sc_ref *ref, const struct sc_death *death)
 {
 	struct sc_lock *lock = sc_lock_of(ref);
+	struct sc_held held = {0};
 	bool freed = false;
 	while (!freed) {
 		struct sc_state state = sc_hold_read(&lock->hold);
 		if (!sc_hold_ends_with(ref->segment, state, death))
 			break;
+		held = sc_lock_held(ref, state);
 		freed = sc_lock_swap(lock, state, sc_state_freed(state));
 	}
 	if (freed)
-		sc_note_swept(ref, 0, death);
+		sc_note_swept(ref, held, death);
 	// The dead may have set a TTL, and not yet have said so.
 	if (death)
 		sc_note_deadline(ref, deadline_of(lock));

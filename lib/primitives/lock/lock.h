@@ -4,6 +4,7 @@
 #define SC_PRIMITIVES_LOCK_LOCK_H
 
 #include "objects/handle.h"
+#include "objects/history.h"
 #include "primitives/lock/card.h"
 
 #include <string.h>
@@ -97,5 +98,13 @@ void sc_lock_expire(const struct sc_ref *ref, int64_t now);
 // Frees the lock if `token` is its live grant, unless that has been prolonged or acquired again.
 // Returns 0, -ESTALE or -EUCLEAN.
 int sc_lock_release_token(const struct sc_ref *ref, uint64_t token);
+
+// A grant, for an event. It is right if a swap of `state` succeeds afterwards.
+static inline struct sc_held sc_lock_held(const struct sc_ref *ref, struct sc_state state)
+{
+	struct sc_card card = sc_card_at(ref, sc_lock_card(state));
+	return (struct sc_held){.state = state,
+				.serial = card.head ? (uint64_t)sc_card_token(card) : 0};
+}
 
 #endif

@@ -32,11 +32,35 @@ static int enter(struct shmcoord_mutex *mutex)
 	return mutex ? sc_handle_enter(&mutex->handle) : sc_null_argument();
 }
 
+static struct sc_held held_of(const struct sc_ref *ref)
+{
+	return (struct sc_held){.state = sc_hold_read(&latch_of(ref)->hold)};
+}
+
+// The request leads only to the record, which is all that an event needs.
+static int take(struct sc_request *request)
+{
+	struct sc_ref ref = {.segment = request->segment,
+			     .object = SC_CONTAINER(request->queue, struct sc_object, body)};
+	int result = sc_latch_take(ref.segment, latch_of(&ref));
+	if (result >= 0 && sc_traced(&ref)) {
+		ref.state = atomic_load(&ref.object->state);
+		sc_trace_grant(&ref, &latch_of(&ref)->hold, held_of(&ref), request->since);
+	}
+	return result;
+}
+
+static int survey(struct sc_request *request, struct sc_survey *found)
+{
+	return sc_latch_ops.survey(request, found);
+}
+
 int sc_mutex_request_init(struct sc_request *request, struct shmcoord_mutex *mutex)
 {
+	static const struct sc_request_ops ops = {.take = take, .survey = survey};
 	int result = enter(mutex);
 	if (result == 0)
-		*request = sc_handle_request(&mutex->handle, &sc_latch_ops, 1);
+		*request = sc_handle_request(&mutex->handle, &ops, 1);
 	return result;
 }
 
@@ -71,7 +95,12 @@ static SC_NOINLINE int release_slowly(struct shmcoord_mutex *mutex)
 		return sc_fail_static(EPERM,
 				      "the mutex is not held through this segment handle, so "
 				      "it cannot be released here");
-	sc_latch_release(mutex->handle.ref.segment, latch_of(&mutex->handle.ref));
+	// Nothing can take it from us, so this may come first, and so precede the next grant.
+	const struct sc_ref *ref = &mutex->handle.ref;
+	if (sc_traced(ref))
+		sc_record_hold(ref, SHMCOORD_EVENT_RELEASED, held_of(ref),
+			       sc_trace_time_held(ref, &latch_of(ref)->hold, held_of(ref).state));
+	sc_latch_release(ref->segment, latch_of(ref));
 	return 0;
 }
 
@@ -95,8 +124,9 @@ bool shmcoord_mutex_held_here(struct shmcoord_mutex *mutex)
 
 static void sweep(const struct sc_ref *ref, const struct sc_death *death)
 {
+	struct sc_held held = held_of(ref);
 	if (sc_latch_sweep(ref->segment, latch_of(ref), death))
-		sc_note_swept(ref, 0, death);
+		sc_note_swept(ref, held, death);
 }
 
 static int describe(const struct sc_ref *ref, struct sc_report *report)

@@ -71,18 +71,39 @@ static struct sc_sem_request *own(struct sc_request *request)
 	return SC_CONTAINER(request, struct sc_sem_request, request);
 }
 
-static int take(struct sc_request *base)
+static int take_permits(const struct sc_sem_request *request)
 {
-	const struct sc_sem_request *request = own(base);
 	int result = MISSED;
 	while (result == MISSED) {
 		// A detached permit would outlive a process killed before it could undo it.
 		uint64_t limit = atomic_load(&request->sem->permits.sem->limit);
-		if (base->count > 1 || (limit & SC_LIMIT_NEEDS_BATCH) ||
+		if (request->request.count > 1 || (limit & SC_LIMIT_NEEDS_BATCH) ||
 		    (request->flags & SHMCOORD_DETACHED))
 			return sc_sem_take_batch(request);
 		result = take_one(request->sem, limit, request->lease, request->out);
 	}
+	return result;
+}
+
+// A permit that has already ended is left out.
+static void trace_grants(const struct sc_sem_request *request)
+{
+	const struct shmcoord_sem *sem = request->sem;
+	for (uint32_t i = 0; i < request->request.count; i++) {
+		uint32_t slot = (uint32_t)sc_id_slot(sem->key, &request->out[i]);
+		struct sc_hold *hold = sc_permit_at(&sem->permits, slot);
+		struct sc_held held = sc_permit_held(slot, sc_hold_read(hold));
+		if (sc_owner(held.state) != 0 &&
+		    sc_id_matches(sem->key, &request->out[i], slot, held.serial))
+			sc_trace_grant(&sem->handle.ref, hold, held, request->request.since);
+	}
+}
+
+static int take(struct sc_request *base)
+{
+	int result = take_permits(own(base));
+	if (result == 0 && sc_traced(&own(base)->sem->handle.ref))
+		trace_grants(own(base));
 	return result;
 }
 

@@ -15,7 +15,7 @@ struct sc_state sc_permit_settle(struct sc_permits *permits, uint32_t slot, int6
 		if (sc_deadline(state) > now)
 			return state;
 		if (sc_permit_free(permits, slot, sc_permit_at(permits, slot), state)) {
-			sc_note_expired(permits->ref, slot, state);
+			sc_note_expired(permits->ref, sc_permit_held(slot, state));
 			*freed = true;
 			return sc_state_freed(state);
 		}

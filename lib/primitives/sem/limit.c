@@ -20,6 +20,8 @@ bool sc_limit_change(struct sc_permits *permits, uint64_t from, int32_t limit, u
 	// Any request may have become possible, or impossible.
 	if (limit != sc_limit_of(from) || (flags & SC_LIMIT_LABELLED))
 		sc_queue_wake_all(permits->ref->segment, &permits->sem->queue);
+	if (limit != sc_limit_of(from))
+		sc_record_object(permits->ref, SHMCOORD_EVENT_RESIZED, limit);
 	return true;
 }
 

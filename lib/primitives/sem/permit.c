@@ -81,13 +81,20 @@ static int find_own(struct shmcoord_sem *sem, const struct shmcoord_id *id, stru
 		       holder);
 }
 
-static int free_and_wake(struct shmcoord_sem *sem, const struct permit *permit)
+// `type` is SHMCOORD_EVENT_RELEASED or SHMCOORD_EVENT_REVOKED.
+static int free_and_wake(struct shmcoord_sem *sem, const struct permit *permit,
+			 enum shmcoord_event_type type)
 {
-	struct shmcoord *segment = sem->handle.ref.segment;
+	const struct sc_ref *ref = &sem->handle.ref;
+	struct shmcoord *segment = ref->segment;
+	bool traced = type == SHMCOORD_EVENT_RELEASED && sc_traced(ref);
+	int64_t time_held = traced ? sc_trace_time_held(ref, permit->hold, permit->state) : 0;
 	struct sc_queue *queue = &sem->permits.sem->queue;
 	sc_queue_before_release(segment, queue);
 	if (!sc_permit_free(&sem->permits, permit->slot, permit->hold, permit->state))
 		return AGAIN;
+	if (traced || type == SHMCOORD_EVENT_REVOKED)
+		sc_record_hold(ref, type, sc_permit_held(permit->slot, permit->state), time_held);
 	sc_queue_after_release(segment, queue);
 	return 0;
 }
@@ -106,7 +113,7 @@ static SC_NOINLINE int release_slowly(struct shmcoord_sem *sem, const struct shm
 			result = find_own(sem, id, &permit);
 		}
 		if (result == 0)
-			result = free_and_wake(sem, &permit);
+			result = free_and_wake(sem, &permit, SHMCOORD_EVENT_RELEASED);
 	} while (result == AGAIN);
 	if (result == 0)
 		sc_permits_set_hint(&sem->permits, permit.slot);
@@ -183,6 +190,18 @@ static int list_one(struct shmcoord_sem *sem, struct sc_batch *batch, const stru
 	return sc_hold_swap(permit.hold, permit.state, listed) ? 0 : AGAIN;
 }
 
+// The list is committed. A permit whose release another process has completed is left out.
+static void trace_listed(const struct shmcoord_sem *sem, const struct shmcoord_id *id,
+			 uint32_t slot)
+{
+	const struct sc_hold *hold = sc_permit_at(&sem->permits, slot);
+	struct permit permit = {.slot = slot, .state = sc_hold_read(hold)};
+	if (names(sem, id, &permit))
+		sc_record_hold(&sem->handle.ref, SHMCOORD_EVENT_RELEASED,
+			       sc_permit_held(slot, permit.state),
+			       sc_trace_time_held(&sem->handle.ref, hold, permit.state));
+}
+
 static int release_list(struct shmcoord_sem *sem, uint32_t count, const struct shmcoord_id ids[])
 {
 	struct sc_permits *permits = &sem->permits;
@@ -196,6 +215,8 @@ static int release_list(struct shmcoord_sem *sem, uint32_t count, const struct s
 	bool freed = false;
 	for (uint32_t i = count; result == 0 && i-- > 0;) {
 		uint32_t slot = (uint32_t)sc_id_slot(sem->key, &ids[i]);
+		if (sc_traced(permits->ref))
+			trace_listed(sem, &ids[i], slot);
 		(void)sc_batch_complete(permits, slot, &freed);
 		sc_permits_set_hint(permits, slot);
 	}
@@ -260,9 +281,14 @@ int shmcoord_sem_revoke(struct shmcoord_sem *sem, const struct shmcoord_id *id, 
 	struct permit permit;
 	while (result == 0 && (result = find(sem, id, &permit)) == 0) {
 		struct sc_state wanted = {permit.state.low | SC_PERMIT_WANTED, permit.state.high};
-		if (flags & SHMCOORD_FORCE ? free_and_wake(sem, &permit) == 0
-					   : sc_hold_swap(permit.hold, permit.state, wanted))
+		if (flags & SHMCOORD_FORCE) {
+			if (free_and_wake(sem, &permit, SHMCOORD_EVENT_REVOKED) == 0)
+				break;
+		} else if (sc_hold_swap(permit.hold, permit.state, wanted)) {
+			sc_record_hold(&sem->handle.ref, SHMCOORD_EVENT_WANTED,
+				       sc_permit_held(permit.slot, wanted), 0);
 			break;
+		}
 	}
 	return result;
 }

@@ -130,6 +130,11 @@ SC_INLINE struct shmcoord_id sc_permit_id(const uint64_t key[2], uint32_t slot,
 	return sc_id_make(key, slot, sc_permit_serial(state));
 }
 
+static inline struct sc_held sc_permit_held(uint32_t slot, struct sc_state state)
+{
+	return (struct sc_held){.state = state, .slot = slot, .serial = sc_permit_serial(state)};
+}
+
 SC_INLINE void sc_permits_note_free(const struct sc_permits *permits, uint32_t slot)
 {
 	if (sc_likely(slot < SC_SMALL_TABLE))

@@ -35,7 +35,7 @@ static bool sweep_slot(struct sc_permits *permits, uint32_t slot, const struct s
 		struct sc_state state = sc_batch_complete(permits, slot, &freed);
 		if (sc_hold_ends_with(permits->ref->segment, state, death) &&
 		    sc_permit_free(permits, slot, hold, state)) {
-			sc_note_swept(permits->ref, slot, death);
+			sc_note_swept(permits->ref, sc_permit_held(slot, state), death);
 			return true;
 		}
 	}
