@@ -12,6 +12,7 @@ shmcoord_SOURCES = tools/main.c tools/commands.def
 shmcoord_SOURCES += tools/cli/cli.h tools/cli/command.c tools/cli/command.h tools/cli/deadline.c
 shmcoord_SOURCES += tools/cli/deadline.h tools/cli/help.c tools/cli/json.c tools/cli/measure.c
 shmcoord_SOURCES += tools/cli/measure.h tools/cli/message.c tools/cli/output.c tools/cli/parse.c
+shmcoord_SOURCES += tools/cli/follow.c tools/cli/follow.h
 shmcoord_SOURCES += tools/cli/segment.c tools/cli/table.c tools/cli/text.c
 
 shmcoord_SOURCES += tools/jobs/companion.c tools/jobs/companion.h tools/jobs/ledger.c
@@ -19,7 +20,7 @@ shmcoord_SOURCES += tools/jobs/ledger.h
 
 shmcoord_SOURCES += tools/status/holds.c tools/status/kinds.c tools/status/mutex.c
 shmcoord_SOURCES += tools/status/process.c tools/status/sem.c tools/status/snapshot.c
-shmcoord_SOURCES += tools/status/lock.c tools/status/status.h
+shmcoord_SOURCES += tools/status/journal.c tools/status/lock.c tools/status/status.h
 
 shmcoord_SOURCES += tools/run/background.c tools/run/guardian.c tools/run/guardian.h
 shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_lock.c tools/run/hold_mutex.c tools/run/hold_sem.c
@@ -27,6 +28,10 @@ shmcoord_SOURCES += tools/run/lookout.c tools/run/nesting.c tools/run/nesting.h 
 shmcoord_SOURCES += tools/run/obtain.h tools/run/offspring.c tools/run/offspring.h
 shmcoord_SOURCES += tools/run/supervise.c tools/run/supervise.h
 
+shmcoord_SOURCES += tools/journal/append.c tools/journal/cursor.c tools/journal/journal.h
+shmcoord_SOURCES += tools/journal/read.c
+
+shmcoord_SOURCES += tools/commands/events.c tools/commands/journal.c
 shmcoord_SOURCES += tools/commands/check.c tools/commands/create.c tools/commands/destroy.c
 shmcoord_SOURCES += tools/commands/lock.c
 shmcoord_SOURCES += tools/commands/run.c tools/commands/sem.c tools/commands/status.c

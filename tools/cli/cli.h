@@ -77,6 +77,7 @@ struct short_text {
 __attribute__((format(printf, 1, 2))) struct short_text short_text(const char *format, ...);
 struct short_text duration_text(int64_t nanoseconds); /* "250ms", "1h30m", "forever" */
 struct short_text size_text(uint64_t bytes);          /* "64 KiB" */
+struct short_text time_text(int64_t nanoseconds);     /* since 1970, in RFC 3339 and UTC */
 struct short_text id_text(const struct shmcoord_id *id);
 struct short_text slot_text(const struct shmcoord_holder_info *holder); /* label or number */
 struct short_text user_text(uint32_t uid); /* its name, or else its number */

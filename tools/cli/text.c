@@ -6,6 +6,7 @@
 #include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <wchar.h>
 
 #include "cli.h"
@@ -52,6 +53,18 @@ struct short_text duration_text(int64_t nanoseconds)
 	if (nanoseconds > 0 && nanoseconds < SHMCOORD_MS(1))
 		return short_text("%" PRId64 "us", nanoseconds / 1000);
 	return short_text("%" PRId64 "ms", nanoseconds / SHMCOORD_MS(1));
+}
+
+struct short_text time_text(int64_t nanoseconds)
+{
+	const uint64_t second = SHMCOORD_SEC(1);
+	time_t seconds = (time_t)((uint64_t)nanoseconds / second);
+	char date[sizeof("2000-01-01T00:00:00")] = "";
+	struct tm parts;
+
+	if (gmtime_r(&seconds, &parts))
+		strftime(date, sizeof(date), "%FT%T", &parts);
+	return short_text("%s.%09" PRIu64 "Z", date, (uint64_t)nanoseconds % second);
 }
 
 struct short_text size_text(uint64_t bytes)
