@@ -57,7 +57,9 @@ libshmcoord_la_SOURCES += \
 	lib/participants/life_lock.c \
 	lib/participants/life_lock.h \
 	lib/participants/participant.h \
-	lib/participants/reap.c
+	lib/participants/reap.c \
+	lib/participants/seats.c \
+	lib/participants/seats.h
 
 libshmcoord_la_SOURCES += \
 	lib/waiting/hold.c \
@@ -72,6 +74,13 @@ libshmcoord_la_SOURCES += \
 	lib/waiting/waiter.h
 
 libshmcoord_la_SOURCES += \
+	lib/wheel/list.c \
+	lib/wheel/list.h \
+	lib/wheel/wheel.c \
+	lib/wheel/wheel.h
+
+libshmcoord_la_SOURCES += \
+	lib/objects/alarm.h \
 	lib/objects/checker.c \
 	lib/objects/codec.c \
 	lib/objects/codec.h \
@@ -167,6 +176,8 @@ libshmcoord_la_SOURCES += \
 libshmcoord_la_SOURCES += \
 	lib/services/check.c \
 	lib/services/destroy.c \
+	lib/services/expiry.c \
+	lib/services/expiry.h \
 	lib/services/inspect.c \
 	lib/services/keeper.c \
 	lib/services/keeper.h \
@@ -176,6 +187,8 @@ libshmcoord_la_SOURCES += \
 	lib/services/recovery.h \
 	lib/services/service.c \
 	lib/services/service.h \
+	lib/services/ticker.c \
+	lib/services/ticker.h \
 	lib/services/version.c \
 	lib/services/worker.c \
 	lib/services/worker.h \

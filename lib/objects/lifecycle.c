@@ -190,6 +190,8 @@ static int take_record(struct shmcoord *segment, struct sc_ref *out)
 				       segment->path, SHMCOORD_OBJECTS_MAX);
 		void *record = NULL;
 		int result = sc_heap_provide(segment, SC_TABLE_OBJECTS, index, &record);
+		if (result == 0)
+			result = sc_heap_provide(segment, SC_TABLE_ALARMS, index, &record);
 		if (result < 0)
 			return result;
 		atomic_store(&catalogue->object_count, index + 1);

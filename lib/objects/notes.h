@@ -5,13 +5,15 @@
 
 #include "objects/history.h"
 
+// Also for a deadline so late that the keeper needs reminding that this process uses leases.
 void sc_note_earlier_deadline(const struct sc_ref *ref, int64_t deadline);
 
 // Call this both before and after the swap that sets a lease: before, in case we
 // are stopped after it, and after, in case the hint was raised in between.
 SC_INLINE void sc_note_deadline(const struct sc_ref *ref, int64_t deadline)
 {
-	if (sc_unlikely(deadline < atomic_load(&sc_object_queue(ref)->deadline)))
+	if (sc_unlikely(deadline < atomic_load(&sc_object_queue(ref)->deadline)) ||
+	    sc_unlikely(deadline > sc_peek(&ref->segment->leases_until)))
 		sc_note_earlier_deadline(ref, deadline);
 }
 

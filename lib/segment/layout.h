@@ -112,7 +112,8 @@ struct sc_table {
 #define SC_TABLE_OBJECTS ((struct sc_table){320, 512, SHMCOORD_OBJECTS_MAX})
 // One to spare, so that a full segment can still rename.
 #define SC_TABLE_NAMES ((struct sc_table){2368, 272, SHMCOORD_OBJECTS_MAX + 1})
-// Chunks 3461 to 4094 are unassigned.
+#define SC_TABLE_ALARMS ((struct sc_table){3584, 32, SHMCOORD_OBJECTS_MAX})
+// Chunks 3461 to 3583 and 3712 to 4094 are unassigned.
 // A bit for each waiter: see waiting/waiter.h.
 #define SC_TABLE_SIGNALS ((struct sc_table){4095, 8, SHMCOORD_WAITERS_MAX / 64})
 #define SC_TABLE_PINS                                                                              \

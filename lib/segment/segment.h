@@ -36,6 +36,8 @@ struct sc_attachment {
 	uint32_t participant; // from 1
 	uint32_t life;
 	void *anchor; // holds the lock that shows we are alive
+	_Atomic bool has_keeper;
+	_Atomic uint32_t keeper_classes; // in which it sleeps on the bell; 0 while it is awake
 	alignas(max_align_t) unsigned char keeper_room[256]; // see services/keeper.c
 	struct sc_service *services[3]; // under `attaching`; see services/service.h
 
@@ -48,6 +50,8 @@ struct shmcoord {
 	struct sc_attachment *attachment;
 	const struct sc_upcalls *upcalls;
 	_Atomic int64_t clock_offset; // segment time less this process's CLOCK_MONOTONIC
+	_Atomic int64_t leases_until; // hint: a lease that ends later renews `leased_at`
+	_Atomic int64_t leased_at;    // hint: when this process was last seen to use leases
 	_Atomic uint32_t file_pages;  // the file is known to be at least this long
 	uint32_t flags;
 	struct sc_identity identity; // a copy that nobody else can change

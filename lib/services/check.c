@@ -4,6 +4,7 @@
 #include "objects/directory.h"
 #include "objects/heap.h"
 #include "objects/report.h"
+#include "services/expiry.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -198,6 +199,7 @@ int shmcoord_check(struct shmcoord *segment, void (*report)(const char *fault, v
 	check_tables(&checker);
 	int result = check_structure(&checker);
 	check_objects(&checker);
+	sc_expiry_check(segment, &checker);
 	if (result == 0 && checker.faults > 0)
 		return sc_fail(EUCLEAN,
 			       "%s is damaged (faults found: %llu); destroy it and create it again",

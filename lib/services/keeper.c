@@ -2,6 +2,7 @@
 #include "services/keeper.h"
 
 #include "os/process.h"
+#include "services/ticker.h"
 
 // The bell rings when one thread exits, but the lock lasts until the last has. It is
 // probed again at growing intervals, until the waiters' own look is sure to take over.
@@ -17,6 +18,7 @@ struct sc_keeper {
 	_Atomic uint32_t armed; // a futex
 	_Atomic bool stopping;
 	int64_t rung_at;
+	struct sc_ticker ticker;
 	struct sc_exit_notice notice;
 };
 
@@ -25,12 +27,6 @@ static_assert(sizeof(struct sc_keeper) <= sizeof(((struct sc_attachment *)0)->ke
 static struct sc_keeper *keeper_of(const struct shmcoord *segment)
 {
 	return (struct sc_keeper *)(void *)segment->attachment->keeper_room;
-}
-
-// Keepers share the bell, so a wake-up for one reaches the others of its class too.
-static uint32_t class_of(const struct shmcoord *segment)
-{
-	return 1U << sc_self(segment) % 32;
 }
 
 // Returns when to come back.
@@ -52,25 +48,41 @@ static int64_t do_rounds(struct sc_keeper *keeper)
 	return bury_the_marked(keeper);
 }
 
+// Returns whether it slept. Whoever stops or summons us first says so, and then reads our
+// classes: it wakes us, or we see that.
+static bool sleep_until(struct sc_keeper *keeper, int64_t due)
+{
+	struct shmcoord *segment = keeper->segment;
+	// Only damage makes the bell anything but zero, and it would never let us sleep.
+	if (sc_peek(&segment->header->bell) != 0)
+		sc_poke(&segment->header->bell, 0);
+	atomic_store(&segment->attachment->keeper_classes, keeper->ticker.classes);
+	bool sleeps = !atomic_load(&keeper->stopping) && !sc_ticker_summoned(&keeper->ticker);
+	if (sleeps &&
+	    sc_sleep(segment, &segment->header->bell, 0, due, keeper->ticker.classes) == 0)
+		keeper->rung_at = sc_now(segment);
+	atomic_store(&segment->attachment->keeper_classes, 0);
+	return sleeps;
+}
+
 static void *run(void *argument)
 {
 	struct sc_keeper *keeper = argument;
 	struct shmcoord *segment = keeper->segment;
 	sc_participant_arm(segment, &keeper->notice);
+	atomic_store(&segment->attachment->has_keeper, true);
 	atomic_store(&keeper->armed, 1);
 	(void)sc_futex_wake(&keeper->armed, 1, SC_FUTEX_ANY);
 	sc_thread_prepare("shmcoord keeper");
 
 	keeper->rung_at = -PROBING;
-	while (!atomic_load(&keeper->stopping)) {
+	sc_ticker_init(&keeper->ticker, segment);
+	for (bool slept = false; !atomic_load(&keeper->stopping);) {
 		int64_t due = do_rounds(keeper);
-		// Only damage makes the bell anything but zero, and it would never let us sleep.
-		if (sc_peek(&segment->header->bell) != 0)
-			sc_poke(&segment->header->bell, 0);
-		if (!atomic_load(&keeper->stopping) &&
-		    sc_sleep(segment, &segment->header->bell, 0, due, class_of(segment)) == 0)
-			keeper->rung_at = sc_now(segment);
+		sc_ticker_round(&keeper->ticker, slept);
+		slept = sleep_until(keeper, SC_MIN(due, keeper->ticker.due));
 	}
+	atomic_store(&segment->attachment->has_keeper, false);
 	// The ring that woke us may have been a death's.
 	(void)sc_reap_all(segment, SC_PROBE_MARKED);
 	sc_participant_leave(segment);
@@ -95,7 +107,10 @@ void sc_keeper_stop_and_leave(struct shmcoord *segment)
 	struct sc_keeper *keeper = keeper_of(segment);
 	atomic_store(&keeper->stopping, true);
 	// The bell's value never changes, so a keeper on its way to sleep misses a wake-up.
-	do
-		(void)sc_futex_wake(&segment->header->bell, INT32_MAX, class_of(segment));
-	while (!sc_thread_join(keeper->thread, SC_US(500)));
+	// Keepers share the bell, so this reaches the others of its class too.
+	do {
+		uint32_t classes = atomic_load(&segment->attachment->keeper_classes);
+		if (classes != 0)
+			(void)sc_futex_wake(&segment->header->bell, INT32_MAX, classes);
+	} while (!sc_thread_join(keeper->thread, SC_US(500)));
 }

@@ -4,6 +4,7 @@
 #include "objects/pins.h"
 #include "primitives/kinds.h"
 #include "segment/timebase.h"
+#include "services/expiry.h"
 #include "services/keeper.h"
 #include "services/open.h"
 #include "services/recovery.h"
@@ -144,6 +145,7 @@ int shmcoord_tick(struct shmcoord *segment)
 	if (result < 0)
 		return result;
 	(void)sc_reap_all(segment, SC_PROBE_SUSPECTS);
+	sc_expiry_tick(segment);
 	if (sc_peek(&sc_catalogue(segment)->deleted_count) != 0 && sc_structure_try_lock(segment)) {
 		sc_object_reclaim_all(segment);
 		sc_structure_unlock(segment);

@@ -5,6 +5,7 @@
 #include "objects/lifecycle.h"
 #include "objects/pins.h"
 #include "segment/timebase.h"
+#include "services/expiry.h"
 
 // Returns false if it must be left to a later burier: it could not be pinned, or it is deleted,
 // and so keeps its holds, but its users cannot tell that yet.
@@ -66,6 +67,7 @@ void sc_recover_from_death(struct shmcoord *segment, const struct sc_death *deat
 		complete &= sweep_object(segment, index, death, &untidy);
 	if (untidy)
 		tidy_structure(segment, death);
+	sc_expiry_sweep(segment, death);
 	if (complete)
 		(void)sc_participant_vacate(segment, death);
 }
@@ -88,6 +90,7 @@ static void end_every_hold(struct shmcoord *segment)
 		if (kind)
 			kind->sweep(&ref, NULL);
 	}
+	sc_expiry_sweep(segment, NULL);
 	for (uint32_t participant = 1; participant <= SHMCOORD_PARTICIPANTS_MAX; participant++) {
 		struct sc_death death = {participant,
 					 sc_life_of(sc_life_word(segment, participant)), false};
