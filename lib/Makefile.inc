@@ -174,7 +174,33 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/journal/transfer.c
 
 libshmcoord_la_SOURCES += \
+	lib/primitives/tasks/bindings.c \
+	lib/primitives/tasks/bindings.h \
+	lib/primitives/tasks/cells.c \
+	lib/primitives/tasks/cells.h \
+	lib/primitives/tasks/check.c \
+	lib/primitives/tasks/errors.c \
+	lib/primitives/tasks/errors.h \
+	lib/primitives/tasks/guard.c \
+	lib/primitives/tasks/guard.h \
+	lib/primitives/tasks/handlers.c \
+	lib/primitives/tasks/handlers.h \
+	lib/primitives/tasks/kind.c \
+	lib/primitives/tasks/kind.h \
+	lib/primitives/tasks/request.c \
+	lib/primitives/tasks/request.h \
+	lib/primitives/tasks/run.c \
+	lib/primitives/tasks/run.h \
+	lib/primitives/tasks/schedule.c \
+	lib/primitives/tasks/task.c \
+	lib/primitives/tasks/task.h \
+	lib/primitives/tasks/transfer.c \
+	lib/primitives/tasks/view.c \
+	lib/primitives/tasks/view.h
+
+libshmcoord_la_SOURCES += \
 	lib/services/check.c \
+	lib/services/crew.c \
 	lib/services/destroy.c \
 	lib/services/expiry.c \
 	lib/services/expiry.h \

@@ -9,6 +9,7 @@ include tests/support/Makefile.inc
 include tests/objects/Makefile.inc
 include tests/segment/Makefile.inc
 include tests/waiting/Makefile.inc
+include tests/wheel/Makefile.inc
 include tests/sem/Makefile.inc
 include tests/mutex/Makefile.inc
 include tests/lock/Makefile.inc

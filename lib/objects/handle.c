@@ -106,6 +106,9 @@ void sc_handle_close(struct sc_handle *handle)
 {
 	if (!handle || atomic_fetch_sub(&handle->borrowers, 1) != 0)
 		return;
+	const struct sc_kind *kind = sc_kind_of(&handle->ref);
+	if (kind && kind->close)
+		kind->close(handle);
 	if (sc_handle_self(handle) != 0)
 		sc_object_put(&handle->ref, NULL);
 	sc_segment_put(handle->ref.segment);

@@ -47,6 +47,7 @@ struct sc_ref {
 	uint64_t state; // when it was found
 };
 
+struct sc_handle;
 struct sc_report;
 struct sc_checker;
 struct sc_transfer;
@@ -60,6 +61,8 @@ struct sc_kind {
 	void (*expire)(const struct sc_ref *ref, int64_t now);
 	// Optional. On deletion, wakes those that wait elsewhere than in its first queue.
 	void (*condemn)(const struct sc_ref *ref);
+	// Optional. Frees what a handle has beyond itself, once the last borrower has closed it.
+	void (*close)(struct sc_handle *handle);
 	// These two only read, and the object is not pinned: it may even be reused under them.
 	int (*describe)(const struct sc_ref *ref, struct sc_report *report);
 	void (*check)(const struct sc_ref *ref, struct sc_checker *checker);

@@ -5,6 +5,7 @@
 #include "primitives/lock/lock.h"
 #include "primitives/mutex/mutex.h"
 #include "primitives/sem/permits.h"
+#include "primitives/tasks/kind.h"
 
 const struct sc_kind *sc_kind_find(uint32_t kind)
 {
@@ -13,6 +14,7 @@ const struct sc_kind *sc_kind_find(uint32_t kind)
 		[SHMCOORD_KIND_MUTEX] = &sc_mutex_kind,
 		[SHMCOORD_KIND_LOCK] = &sc_lock_kind,
 		[SHMCOORD_KIND_JOURNAL] = &sc_journal_kind,
+		[SHMCOORD_KIND_WHEEL] = &sc_wheel_kind,
 	};
 	return kind < SC_COUNT(kinds) ? kinds[kind] : NULL;
 }

@@ -39,7 +39,7 @@ struct sc_attachment {
 	_Atomic bool has_keeper;
 	_Atomic uint32_t keeper_classes; // in which it sleeps on the bell; 0 while it is awake
 	alignas(max_align_t) unsigned char keeper_room[256]; // see services/keeper.c
-	struct sc_service *services[3]; // under `attaching`; see services/service.h
+	struct sc_service *services[4]; // under `attaching`; see services/service.h
 
 	pthread_mutex_t pinning;
 	uint32_t pins[SHMCOORD_OBJECTS_MAX]; // this handle's uses of each object

@@ -23,6 +23,15 @@ int sc_service_obtain(struct shmcoord *segment, enum sc_service_id id, const cha
 	return result;
 }
 
+struct sc_service *sc_service_find(struct shmcoord *segment, enum sc_service_id id)
+{
+	struct sc_attachment *self = segment->attachment;
+	(void)pthread_mutex_lock(&self->attaching);
+	struct sc_service *service = self->services[id];
+	(void)pthread_mutex_unlock(&self->attaching);
+	return service;
+}
+
 void sc_services_stop(struct shmcoord *segment)
 {
 	struct sc_attachment *self = segment->attachment;

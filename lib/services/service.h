@@ -8,6 +8,7 @@
 
 // In the order in which they stop: the user's code that one runs may use those after it.
 enum sc_service_id {
+	SC_SERVICE_TASKS,
 	SC_SERVICE_WORKERS,
 	SC_SERVICE_LISTENERS,
 	SC_SERVICE_ASYNC,
@@ -24,6 +25,9 @@ struct sc_service {
 int sc_service_obtain(struct shmcoord *segment, enum sc_service_id id, const char *users,
 		      int (*create)(struct shmcoord *segment, struct sc_service **out),
 		      struct sc_service **out);
+
+// NULL unless this process has started it.
+struct sc_service *sc_service_find(struct shmcoord *segment, enum sc_service_id id);
 
 void sc_services_stop(struct shmcoord *segment);
 

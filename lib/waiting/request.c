@@ -149,7 +149,7 @@ static int look_as_front(struct sc_request *request, int64_t now)
 		return result;
 
 	// Arm, then look again: see sc_queue_after_release().
-	int64_t closes_at = request->front_since + OVERTAKING;
+	int64_t closes_at = request->ops->unordered ? SC_NEVER : request->front_since + OVERTAKING;
 	uint64_t closing = now >= closes_at ? SC_GATE_CLOSED : 0;
 	uint64_t gate = change_gate(request, SC_GATE_ARMED | closing, 0);
 	enum sc_probe probe = SC_PROBE_SUSPECTS;
@@ -235,7 +235,9 @@ int sc_request_look(struct sc_request *request)
 		request->front_since = 0;
 		request->due = now < request->alert_until ? request->alert_until
 							  : next_period(now, FOLLOW_UP);
-		result = aside || !front.waiter ? SC_BUSY : look_from_behind(request, front, now);
+		result = request->ops->unordered ? request->ops->take(request) : SC_BUSY;
+		if (result == SC_BUSY && !aside && front.waiter)
+			result = look_from_behind(request, front, now);
 	}
 	if (result != SC_BUSY)
 		return result;

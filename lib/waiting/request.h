@@ -33,6 +33,8 @@ struct sc_request_ops {
 	// Optional. Returns 0, an error, or SC_BUSY if no release could satisfy the
 	// request; whatever changes that must call sc_queue_wake_all().
 	int (*admit)(struct sc_request *request);
+	// Waiters want different things: the gate never closes, and each tries whenever it looks.
+	bool unordered;
 };
 
 // Totals for metrics. Only slow paths touch them.
