@@ -139,3 +139,30 @@ int64_t shmcoord_lock_acquire_async(struct shmcoord_lock *lock, const char *lock
 int64_t shmcoord_lock_acquire_tied_async(struct shmcoord_lock *lock, const char *locker,
 					 int64_t wait, int64_t ttl, uint64_t *token,
 					 struct shmcoord_async *async, void *context);
+
+/**
+ * Read records asynchronously, as shmcoord_reader_read() does.
+ *
+ * Until the request ends, the reader may only be closed, after which the request
+ * yields no records. A cancel puts the reader back to where the read began. The
+ * predicate and the projection run in this call and on the library's thread,
+ * where they hold up other requests: they must be quick, and use no queue.
+ *
+ * Returns the request's number, an error of shmcoord_sem_acquire_async(), or:
+ * -EBUSY: the reader has a request already.
+ */
+int64_t shmcoord_reader_read_async(struct shmcoord_reader *reader, uint32_t min, uint32_t max,
+				   int64_t wait, struct shmcoord_record out[],
+				   struct shmcoord_async *async, void *context);
+
+/**
+ * Wait asynchronously until a task that the handle has a handler for is due.
+ *
+ * It takes no task. On a result of 0, call shmcoord_wheel_tick() with no wait,
+ * which runs the handlers in that thread, and ask again. The tick may find that
+ * another process was first. If `wait` runs out, the result is -ETIMEDOUT.
+ *
+ * Returns the request's number, or an error of shmcoord_sem_acquire_async().
+ */
+int64_t shmcoord_wheel_await_async(struct shmcoord_wheel *wheel, int64_t wait,
+				   struct shmcoord_async *async, void *context);

@@ -38,6 +38,11 @@ void sc_bell_ring(struct shmcoord *segment, struct sc_bell *bell)
 	sc_queue_wake_all(segment, &bell->queue);
 }
 
+int64_t sc_bell_next_period(int64_t now)
+{
+	return (now / PERIOD + 1) * PERIOD;
+}
+
 // Returns whether the next writer to take its lock will ring.
 static bool ask(struct sc_vigil *vigil, bool queued)
 {
@@ -58,7 +63,7 @@ static int look(struct sc_vigil *vigil, bool queued)
 		return result;
 	int64_t now = sc_now(vigil->segment);
 	vigil->nap = sure ? 0 : SC_MIN(SC_MAX(2 * vigil->nap, FIRST_NAP), PERIOD);
-	vigil->due = sure ? (now / PERIOD + 1) * PERIOD : now + vigil->nap;
+	vigil->due = sure ? sc_bell_next_period(now) : now + vigil->nap;
 	return SC_BUSY;
 }
 

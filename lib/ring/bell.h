@@ -41,6 +41,9 @@ SC_INLINE void sc_bell_after_append(struct shmcoord *segment, struct sc_bell *be
 // Every reader looks again.
 void sc_bell_ring(struct shmcoord *segment, struct sc_bell *bell);
 
+// When sleeping readers next look for themselves.
+int64_t sc_bell_next_period(int64_t now);
+
 // One wait of a reader's. It embeds this, and fills in the first part.
 struct sc_vigil {
 	struct shmcoord *segment;

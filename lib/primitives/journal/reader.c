@@ -132,7 +132,7 @@ int shmcoord_reader_open(struct shmcoord_journal *journal, uint32_t partition, i
 
 void shmcoord_reader_close(struct shmcoord_reader *reader)
 {
-	if (!reader)
+	if (!reader || atomic_exchange(&reader->loan, SC_READER_CLOSED) == SC_READER_LENT)
 		return;
 	sc_cursor_close(&reader->cursor);
 	sc_arena_free(&reader->kept);
@@ -145,6 +145,9 @@ int sc_reader_begin(struct shmcoord_reader *reader, uint32_t min, uint32_t max,
 {
 	if (!reader || (!out && max != 0))
 		return sc_null_argument();
+	if (sc_unlikely(atomic_load(&reader->loan) != SC_READER_AT_HOME))
+		return sc_fail_static(EBUSY, "the reader has an asynchronous request; collect or "
+					     "cancel that first");
 	if (max < min)
 		return sc_fail(EINVAL, "a read's max, %u, is less than its min, %u", max, min);
 	if (max > INT32_MAX)

@@ -6,6 +6,13 @@
 #include "primitives/journal/journal.h"
 #include "ring/cursor.h"
 
+// An asynchronous read has the reader until it ends, and then closes it if its user has.
+enum sc_loan {
+	SC_READER_AT_HOME,
+	SC_READER_LENT,
+	SC_READER_CLOSED
+};
+
 struct shmcoord_reader {
 	struct shmcoord_journal *journal; // borrowed
 	struct sc_partition *partition;
@@ -14,6 +21,7 @@ struct shmcoord_reader {
 	struct shmcoord_reader_options options;
 	struct sc_arena kept; // what passed the filter
 	struct sc_vigil vigil;
+	_Atomic enum sc_loan loan;
 
 	// The read that is under way.
 	struct shmcoord_record *out;

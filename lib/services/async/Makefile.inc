@@ -12,5 +12,9 @@ libshmcoord_la_SOURCES += \
 	lib/services/async/mailbox.h \
 	lib/services/async/numbers.c \
 	lib/services/async/numbers.h \
-	lib/services/timers.c \
-	lib/services/timers.h
+	lib/services/async/reads.c \
+	lib/services/async/tasks.c \
+	lib/services/agenda.c \
+	lib/services/agenda.h
+
+include lib/services/listeners/Makefile.inc

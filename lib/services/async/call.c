@@ -17,6 +17,8 @@ void sc_call_init(struct sc_call *call, const struct sc_call_ops *ops, struct sc
 
 void sc_call_settle(struct sc_call *call, int result)
 {
+	if (call->ops->conclude)
+		result = call->ops->conclude(call, result);
 	if (result < 0 && result != -ECANCELED)
 		call->sentence = strdup(shmcoord_last_error());
 	atomic_store_explicit(&call->result, result, memory_order_release);
@@ -38,12 +40,14 @@ void sc_call_collect(struct sc_call *call, struct shmcoord_completion *out)
 		sc_explain(0, "%s", call->sentence ? call->sentence : "the request failed");
 	else if (call->ops->deliver)
 		call->ops->deliver(call);
-	*out = (struct shmcoord_completion){call->number, call->context, result};
+	*out = (struct shmcoord_completion){call->number, call->context, sc_peek(&call->result)};
 	sc_call_free(call);
 }
 
 void sc_call_free(struct sc_call *call)
 {
+	if (call->ops->free)
+		call->ops->free(call);
 	sc_handle_close(call->handle);
 	free(call->sentence);
 	free(call);

@@ -5,7 +5,7 @@
 #define SC_SERVICES_ASYNC_CALL_H
 
 #include "objects/handle.h"
-#include "services/timers.h"
+#include "services/agenda.h"
 
 #include <sys/queue.h>
 #include <urcu/wfcqueue.h>
@@ -13,10 +13,19 @@
 struct sc_call;
 struct sc_mailbox;
 
-// Exactly one of these runs for a call that succeeded. Either may be NULL.
+// All are optional.
 struct sc_call_ops {
+	// For a call that waits in another way than sc_request_try() and sc_request_look().
+	int (*try_once)(struct sc_call *call);
+	int (*look)(struct sc_call *call);
+	uint32_t waiter_flags;
+	// Turns the end of the wait, which may be -ECANCELED, into the call's result.
+	int (*conclude)(struct sc_call *call, int result);
+
+	// Exactly one of these two runs for a call that succeeded.
 	void (*deliver)(struct sc_call *call); // writes the caller's output arguments
 	void (*undo)(struct sc_call *call);    // nobody will collect it
+	void (*free)(struct sc_call *call);
 };
 
 struct sc_call {
@@ -28,8 +37,8 @@ struct sc_call {
 	struct sc_mailbox *mailbox;
 	// SC_BUSY while the driver has it. Storing anything else publishes the outcome.
 	_Atomic int result;
-	char *sentence;        // explains a failure, unless memory ran out
-	struct sc_timer timer; // the driver's
+	char *sentence;              // explains a failure, unless memory ran out
+	struct sc_reminder reminder; // the driver's
 
 	// These belong to the mailbox.
 	struct cds_wfcq_node posted;

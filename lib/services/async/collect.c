@@ -10,9 +10,14 @@
 static int start(struct shmcoord_async *async, struct sc_call *call, int64_t wait)
 {
 	call->mailbox = &async->mailbox;
-	int result = sc_request_try(call->request);
-	if (result == SC_BUSY && wait > 0)
-		return sc_driver_add(async->driver, call, wait);
+	int result =
+		call->ops->try_once ? call->ops->try_once(call) : sc_request_try(call->request);
+	if (result == SC_BUSY && wait > 0) {
+		result = sc_driver_add(async->driver, call, wait);
+		if (result < 0 && call->ops->conclude)
+			(void)call->ops->conclude(call, -ECANCELED);
+		return result;
+	}
 	sc_mailbox_post(&async->mailbox, call, result == SC_BUSY ? sc_fail_busy() : result);
 	return 0;
 }

@@ -14,16 +14,16 @@ static void finish(struct sc_driver *driver, struct sc_call *call, int result)
 	uint32_t record = record_of(call);
 	driver->owned[record / 64] &= ~(UINT64_C(1) << record % 64);
 	driver->calls[record] = NULL;
-	sc_timers_clear(&driver->timers, &call->timer);
+	sc_agenda_clear(&driver->agenda, &call->reminder);
 	sc_request_end(call->request, result);
 	sc_mailbox_post(call->mailbox, call, result);
 }
 
 static void look(struct sc_driver *driver, struct sc_call *call)
 {
-	int result = sc_request_look(call->request);
+	int result = call->ops->look ? call->ops->look(call) : sc_request_look(call->request);
 	if (result == SC_BUSY)
-		sc_timers_set(&driver->timers, &call->timer, call->request->due);
+		sc_agenda_set(&driver->agenda, &call->reminder, call->request->due);
 	else
 		finish(driver, call, result);
 }
@@ -60,15 +60,15 @@ static void look_at_signalled(struct sc_driver *driver)
 	}
 }
 
-// Takes one timer at a time, so that a grant does not wait while thousands doze off again.
+// Takes one reminder at a time, so that a grant does not wait while thousands doze off again.
 // Returns when to come back, or 0 for at once.
 static int64_t do_round(struct sc_driver *driver)
 {
 	look_at_signalled(driver);
-	struct sc_alarm first = sc_timers_first(&driver->timers);
-	if (!first.timer || first.due > show_awake(driver))
+	struct sc_agenda_item first = sc_agenda_first(&driver->agenda);
+	if (!first.reminder || first.due > show_awake(driver))
 		return first.due;
-	look(driver, SC_CONTAINER(first.timer, struct sc_call, timer));
+	look(driver, SC_CONTAINER(first.reminder, struct sc_call, reminder));
 	return 0;
 }
 
@@ -114,15 +114,16 @@ static void wake(struct sc_driver *driver)
 	(void)sc_futex_wake(&driver->self->wake, 1, SC_FUTEX_ANY);
 }
 
-// The caller takes the first look, so the thread sleeps on unless its next timer has changed.
+// The caller takes the first look, so the thread sleeps on unless its next reminder has changed.
 int sc_driver_add(struct sc_driver *driver, struct sc_call *call, int64_t wait)
 {
 	(void)pthread_mutex_lock(&driver->lock);
 	int result = driver->self ? 0 : start(driver);
 	if (result == 0)
-		result = sc_timers_reserve(&driver->timers);
+		result = sc_agenda_reserve(&driver->agenda);
 	if (result == 0)
-		result = sc_request_begin(call->request, wait, SC_WAITER_ASYNC);
+		result = sc_request_begin(call->request, wait,
+					  SC_WAITER_ASYNC | call->ops->waiter_flags);
 	if (result == 0 && driver->calls[record_of(call)])
 		result = sc_damaged("a waiter's record was freed under it");
 	if (result == 0) {
@@ -131,7 +132,7 @@ int sc_driver_add(struct sc_driver *driver, struct sc_call *call, int64_t wait)
 		driver->calls[record] = call;
 		look(driver, call);
 	}
-	bool sooner = sc_timers_first(&driver->timers).due < driver->sleeps_until;
+	bool sooner = sc_agenda_first(&driver->agenda).due < driver->sleeps_until;
 	if (sooner)
 		driver->sleeps_until = 0;
 	(void)pthread_mutex_unlock(&driver->lock);
@@ -163,5 +164,5 @@ void sc_driver_stop(struct sc_driver *driver)
 	(void)pthread_mutex_unlock(&driver->lock);
 	wake(driver);
 	(void)pthread_join(driver->thread, NULL);
-	sc_timers_free(&driver->timers);
+	sc_agenda_free(&driver->agenda);
 }

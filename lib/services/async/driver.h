@@ -20,7 +20,7 @@ struct sc_driver {
 
 	uint64_t owned[SC_SIGNAL_WORDS]; // the waiter records of our calls
 	struct sc_call *calls[SHMCOORD_WAITERS_MAX];
-	struct sc_timers timers;
+	struct sc_agenda agenda;
 };
 
 // Puts a call in its object's queue. Unless that fails, the call will be posted to its mailbox.

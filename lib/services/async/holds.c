@@ -33,7 +33,7 @@ int64_t shmcoord_sem_acquire_async(struct shmcoord_sem *sem, uint32_t count, int
 				   int64_t lease, unsigned flags, struct shmcoord_id out[],
 				   struct shmcoord_async *async, void *context)
 {
-	static const struct sc_call_ops ops = {deliver_permits, undo_permits};
+	static const struct sc_call_ops ops = {.deliver = deliver_permits, .undo = undo_permits};
 	struct sc_sem_request request;
 	int result = sc_sem_request_init(&request, sem, count, lease, flags, out);
 	if (result < 0)
@@ -104,7 +104,7 @@ static int64_t acquire_lock(struct shmcoord_lock *lock, const char *locker, int6
 			    int64_t ttl, uint64_t *token, bool tied, struct shmcoord_async *async,
 			    void *context)
 {
-	static const struct sc_call_ops ops = {deliver_token, undo_lock};
+	static const struct sc_call_ops ops = {.deliver = deliver_token, .undo = undo_lock};
 	struct sc_lock_request request;
 	int result = sc_lock_request_init(&request, lock, locker, ttl, tied);
 	if (result < 0)
