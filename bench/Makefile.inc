@@ -27,6 +27,7 @@ shmcoord_bench_SOURCES += bench/rows/idle.c
 shmcoord_bench_SOURCES += bench/rows/journal.c
 shmcoord_bench_SOURCES += bench/rows/lateness.c bench/rows/lateness.h
 shmcoord_bench_SOURCES += bench/rows/lock.c
+shmcoord_bench_SOURCES += bench/rows/tasks.c
 shmcoord_bench_SOURCES += bench/rows/mutex.c
 shmcoord_bench_SOURCES += bench/rows/permit.c
 shmcoord_bench_SOURCES += bench/rows/recovery.c

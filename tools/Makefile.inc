@@ -34,6 +34,8 @@ shmcoord_SOURCES += tools/journal/read.c
 shmcoord_SOURCES += tools/commands/events.c tools/commands/journal.c
 shmcoord_SOURCES += tools/commands/check.c tools/commands/create.c tools/commands/destroy.c
 shmcoord_SOURCES += tools/commands/lock.c
+shmcoord_SOURCES += tools/commands/timer.c tools/status/wheel.c
+shmcoord_SOURCES += tools/timer/run.c tools/timer/show.c tools/timer/timer.h
 shmcoord_SOURCES += tools/commands/run.c tools/commands/sem.c tools/commands/status.c
 shmcoord_SOURCES += tools/commands/wait.c
 

@@ -9,6 +9,7 @@
 	X(bench_async_rows) \
 	X(bench_lock_rows) \
 	X(bench_journal_rows) \
+	X(bench_task_rows) \
 	X(bench_recovery_rows) \
 	X(bench_lateness_rows) \
 	X(bench_command_rows) \

@@ -146,11 +146,77 @@ static int probe_log(struct shmcoord *segment, const char *name)
 	return result;
 }
 
+static struct shmcoord_wheel *open_timers(struct shmcoord *segment, const char *name)
+{
+	const struct shmcoord_wheel_options options = {
+		.size = sizeof(options), .step = SHMCOORD_SEC(1000), .slots = 64, .max_errors = 2};
+	struct shmcoord_wheel *wheel = NULL;
+
+	require_ok(shmcoord_wheel_open(segment, name, 0, &options, &wheel));
+	return wheel;
+}
+
+static int refuse_task(const struct shmcoord_task *task, void *context)
+{
+	(void)context;
+	return (int)task->size;
+}
+
+static void make_timers(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_wheel *wheel = open_timers(segment, name);
+
+	require_ok(shmcoord_wheel_handle(wheel, "now", refuse_task, NULL));
+	require_ok(shmcoord_wheel_add(wheel, 0, "now", "failed", 6, NULL));
+	require_ok(shmcoord_wheel_add(wheel, SHMCOORD_SEC(3600), "later", "pending", 7, NULL));
+	require_equal(shmcoord_wheel_tick(wheel, 0), 1);
+	shmcoord_wheel_close(wheel);
+}
+
+static int verify_task(const struct shmcoord_task *task, void *context)
+{
+	(void)context;
+	require_text(task->handler, "later");
+	require_text(task->data, "pending");
+	require_range(task->delay, SHMCOORD_SEC(3000), SHMCOORD_SEC(3600));
+	return 1;
+}
+
+static int verify_task_error(const struct shmcoord_task_error *error, void *context)
+{
+	(void)context;
+	require_text(error->task->data, "failed");
+	require_equal(error->result, 6);
+	return 0;
+}
+
+static void verify_timers(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_wheel *wheel = open_timers(segment, name);
+	struct shmcoord_id id;
+
+	require_equal(shmcoord_wheel_list(wheel, verify_task, NULL), 1);
+	require_equal(shmcoord_wheel_errors(wheel, &(int64_t){0}, 0, verify_task_error, NULL), 1);
+	require_ok(shmcoord_wheel_add(wheel, 0, "now", NULL, 0, &id));
+	require_ok(shmcoord_wheel_cancel(wheel, &id));
+	shmcoord_wheel_close(wheel);
+}
+
+static int probe_timers(struct shmcoord *segment, const char *name)
+{
+	struct shmcoord_wheel *wheel = NULL;
+	const int result = shmcoord_wheel_open(segment, name, SHMCOORD_EXISTING, NULL, &wheel);
+
+	shmcoord_wheel_close(wheel);
+	return result;
+}
+
 static const struct specimen specimens[] = {
 	{SHMCOORD_KIND_SEM, make_pool, verify_pool, hold_pool, probe_pool},
 	{SHMCOORD_KIND_MUTEX, make_mutex, verify_mutex, hold_mutex, probe_mutex},
 	{SHMCOORD_KIND_LOCK, use_lock, use_lock, hold_lock, probe_lock},
 	{SHMCOORD_KIND_JOURNAL, make_log, verify_log, NULL, probe_log},
+	{SHMCOORD_KIND_WHEEL, make_timers, verify_timers, NULL, probe_timers},
 };
 
 /* Runs the body for each, on a fresh segment. */

@@ -323,12 +323,29 @@ TEST(leases_and_objects_end_on_time_across_any_gap)
 	}
 }
 
+TEST(an_expiry_that_is_put_off_or_cleared_deletes_nothing)
+{
+	struct shmcoord *segment = open_with_frozen_clock();
+	const int64_t ttls[] = {2 * HOUR, SHMCOORD_FOREVER};
+
+	open_mutex(segment, "kept");
+	for (size_t i = 0; i < COUNT_OF(ttls); i++) {
+		require_equal(shmcoord_object_expire(segment, "kept", HOUR, 0), 1);
+		require_ok(shmcoord_tick(segment));
+		require_equal(shmcoord_object_expire(segment, "kept", ttls[i], 0), 1);
+		fake_now += HOUR + SHMCOORD_SEC(1);
+		require_ok(shmcoord_tick(segment));
+		require_equal(shmcoord_object_exists(segment, "kept"), SHMCOORD_KIND_MUTEX);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		ENTRY(the_wheel_agrees_with_a_list),
 		ENTRY(tasks_of_one_time_keep_their_order_down_every_level),
 		ENTRY(leases_and_objects_end_on_time_across_any_gap),
+		ENTRY(an_expiry_that_is_put_off_or_cleared_deletes_nothing),
 	};
 
 	return RUN_TESTS(tests);

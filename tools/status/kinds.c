@@ -6,6 +6,7 @@ extern const struct kind_view sem_view;
 extern const struct kind_view mutex_view;
 extern const struct kind_view lock_view;
 extern const struct kind_view journal_view;
+extern const struct kind_view wheel_view;
 
 const struct kind_view *kind_view_of(enum shmcoord_kind kind)
 {
@@ -15,6 +16,7 @@ const struct kind_view *kind_view_of(enum shmcoord_kind kind)
 		[SHMCOORD_KIND_MUTEX] = &mutex_view,
 		[SHMCOORD_KIND_LOCK] = &lock_view,
 		[SHMCOORD_KIND_JOURNAL] = &journal_view,
+		[SHMCOORD_KIND_WHEEL] = &wheel_view,
 	};
 
 	return (size_t)kind < COUNT_OF(views) && views[kind] ? views[kind] : &bare_view;
