@@ -23,10 +23,11 @@ shmcoord_SOURCES += tools/status/process.c tools/status/sem.c tools/status/snaps
 shmcoord_SOURCES += tools/status/journal.c tools/status/lock.c tools/status/status.h
 
 shmcoord_SOURCES += tools/run/background.c tools/run/guardian.c tools/run/guardian.h
-shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_lock.c tools/run/hold_mutex.c tools/run/hold_sem.c
-shmcoord_SOURCES += tools/run/lookout.c tools/run/nesting.c tools/run/nesting.h tools/run/obtain.c
-shmcoord_SOURCES += tools/run/obtain.h tools/run/offspring.c tools/run/offspring.h
-shmcoord_SOURCES += tools/run/supervise.c tools/run/supervise.h
+shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_lock.c tools/run/hold_mutex.c
+shmcoord_SOURCES += tools/run/hold_sem.c tools/run/nesting.c tools/run/nesting.h
+shmcoord_SOURCES += tools/run/obtain.c tools/run/obtain.h tools/run/offspring.c
+shmcoord_SOURCES += tools/run/offspring.h tools/run/progress.c tools/run/supervise.c
+shmcoord_SOURCES += tools/run/supervise.h tools/run/watch.c tools/run/watch.h
 
 shmcoord_SOURCES += tools/journal/append.c tools/journal/cursor.c tools/journal/journal.h
 shmcoord_SOURCES += tools/journal/read.c

@@ -52,6 +52,21 @@ void hold_export(const struct hold *hold)
 		unsetenv("SHMCOORD_OWNER_DIED"); /* an outer run's, about another mutex */
 }
 
+int64_t hold_acquire(struct hold *hold, int64_t wait, struct shmcoord_async *queue)
+{
+	return hold->loan_name ? mutex_acquire(hold->loan, wait, queue)
+			       : hold->kind->acquire(hold, wait, queue);
+}
+
+int hold_accept(struct hold *hold, int64_t granted)
+{
+	if (!hold->loan_name)
+		return hold->kind->accept(hold, granted);
+	hold->owner_died =
+		granted == SHMCOORD_OWNER_DIED && hold->kind->kind == SHMCOORD_KIND_MUTEX;
+	return 0;
+}
+
 int hold_keep(struct hold *hold)
 {
 	/* The lender keeps a borrowed hold, and ends its borrowers if it cannot. */

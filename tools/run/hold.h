@@ -25,7 +25,7 @@ struct hold {
 	struct shmcoord *segment;
 	char *command; /* as others see it */
 
-	/* Set by acquiring. */
+	/* Set by accept(). */
 	struct short_text key; /* tells this grant from others on the same object */
 	uint32_t slot;         /* of the first permit */
 	char *labels;          /* of all permits, joined by commas */
@@ -49,16 +49,24 @@ struct hold {
 
 #define HOLD_WANTED 1
 
+typedef void hold_callback(const struct shmcoord_event *event, void *context);
+
 /* Each function returns the library's result. */
 struct hold_kind {
 	enum shmcoord_kind kind;
 	int (*open)(struct hold *hold);
-	int (*acquire)(struct hold *hold, int64_t wait);
+	/* With a queue, it only submits the request. */
+	int64_t (*acquire)(struct hold *hold, int64_t wait, struct shmcoord_async *queue);
+	/* Describes a grant in `hold`. `granted` is the result of acquiring. */
+	int (*accept)(struct hold *hold, int64_t granted);
 	/*
 	 * Renews any lease, which the guardian may do too. It fails if the hold is
 	 * lost, and returns HOLD_WANTED if it has been revoked.
 	 */
 	int (*keep)(struct hold *hold);
+	/* Listens for the loss of one of the `count` things held. */
+	int (*listen)(struct hold *hold, size_t index, hold_callback *callback, void *context,
+		      struct shmcoord_listener **out);
 	int (*release)(struct hold *hold); /* it fails if the hold was lost */
 	void (*close)(struct hold *hold);
 };
@@ -66,6 +74,8 @@ struct hold_kind {
 extern const struct hold_kind sem_hold;
 extern const struct hold_kind mutex_hold;
 extern const struct hold_kind lock_hold;
+
+int64_t mutex_acquire(struct shmcoord_mutex *mutex, int64_t wait, struct shmcoord_async *queue);
 
 /* The `key` of the grant that `holder` has. */
 struct short_text holder_key(enum shmcoord_kind kind, const struct shmcoord_holder_info *holder);
@@ -76,6 +86,8 @@ void set_variable(const char *name, const char *value);
 void hold_export(const struct hold *hold);
 
 /* The kind's own functions, but for a borrowed hold those of the loan. */
+int64_t hold_acquire(struct hold *hold, int64_t wait, struct shmcoord_async *queue);
+int hold_accept(struct hold *hold, int64_t granted);
 int hold_keep(struct hold *hold);
 /* `unfinished`: what the hold guards may have been left half changed. */
 int hold_release(struct hold *hold, bool unfinished);

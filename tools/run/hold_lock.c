@@ -18,18 +18,34 @@ static int open_lock(struct hold *hold)
 				  &hold->lock);
 }
 
-static int acquire_lock(struct hold *hold, int64_t wait)
+static int64_t acquire_lock(struct hold *hold, int64_t wait, struct shmcoord_async *queue)
 {
-	int result = shmcoord_lock_acquire_tied(hold->lock, hold->locker.text, wait,
-						hold->request->lease, &hold->token);
+	const char *locker = hold->locker.text;
+	int64_t ttl = hold->request->lease;
 
+	if (queue)
+		return shmcoord_lock_acquire_tied_async(hold->lock, locker, wait, ttl, &hold->token,
+							queue, NULL);
+	return shmcoord_lock_acquire_tied(hold->lock, locker, wait, ttl, &hold->token);
+}
+
+static int accept_lock(struct hold *hold, int64_t granted)
+{
+	(void)granted;
 	hold->key = short_text("%" PRIu64, hold->token);
-	return result;
+	return 0;
 }
 
 static int keep_lock(struct hold *hold)
 {
 	return shmcoord_lock_prolong(hold->lock, hold->locker.text, hold->request->lease);
+}
+
+static int listen_to_lock(struct hold *hold, size_t index, hold_callback *callback, void *context,
+			  struct shmcoord_listener **out)
+{
+	(void)index;
+	return shmcoord_lock_listen(hold->lock, hold->token, callback, context, out);
 }
 
 static int release_lock(struct hold *hold)
@@ -49,7 +65,9 @@ const struct hold_kind lock_hold = {
 	.kind = SHMCOORD_KIND_LOCK,
 	.open = open_lock,
 	.acquire = acquire_lock,
+	.accept = accept_lock,
 	.keep = keep_lock,
+	.listen = listen_to_lock,
 	.release = release_lock,
 	.close = close_lock,
 };

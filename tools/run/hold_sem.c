@@ -18,10 +18,27 @@ static int open_sem(struct hold *hold)
 	return result < 0 ? result : suggest_limit(hold);
 }
 
-static int learn_slots(struct hold *hold)
+static int64_t acquire_permits(struct hold *hold, int64_t wait, struct shmcoord_async *queue)
 {
-	int result = shmcoord_sem_slot(hold->sem, &hold->ids[0], &hold->slot);
+	uint32_t count = (uint32_t)hold->request->count;
+	int64_t lease = hold->request->lease;
 
+	if (queue)
+		return shmcoord_sem_acquire_async(hold->sem, count, wait, lease,
+						  SHMCOORD_WITHIN_LIMIT, hold->ids, queue, NULL);
+	return shmcoord_sem_acquire_many(hold->sem, count, wait, lease, SHMCOORD_WITHIN_LIMIT,
+					 hold->ids);
+}
+
+/* Permits that a failure leaves behind end when the segment is closed. */
+static int accept_permits(struct hold *hold, int64_t granted)
+{
+	/* Another -j may have come in while the semaphore was still idle. */
+	int result = hold->request->limit ? suggest_limit(hold) : 0;
+
+	(void)granted;
+	if (result == 0)
+		result = shmcoord_sem_slot(hold->sem, &hold->ids[0], &hold->slot);
 	hold->key = id_text(&hold->ids[0]);
 	for (int64_t i = 0; i < hold->request->count && result == 0; i++) {
 		char label[SHMCOORD_LABEL_SIZE] = "";
@@ -30,19 +47,6 @@ static int learn_slots(struct hold *hold)
 		hold_add_label(hold, label);
 	}
 	return result;
-}
-
-/* Permits that a failure leaves behind end when the segment is closed. */
-static int acquire_permits(struct hold *hold, int64_t wait)
-{
-	const struct request *request = hold->request;
-	int result = shmcoord_sem_acquire_many(hold->sem, (uint32_t)request->count, wait,
-					       request->lease, SHMCOORD_WITHIN_LIMIT, hold->ids);
-
-	/* Another -j may have come in while the semaphore was still idle. */
-	if (result == 0 && request->limit)
-		result = suggest_limit(hold);
-	return result < 0 ? result : learn_slots(hold);
 }
 
 /* It goes on past a lost permit: the others guard the command until that has ended. */
@@ -65,6 +69,12 @@ static int keep_permits(struct hold *hold)
 	return outcome;
 }
 
+static int listen_to_permit(struct hold *hold, size_t index, hold_callback *callback, void *context,
+			    struct shmcoord_listener **out)
+{
+	return shmcoord_sem_listen(hold->sem, &hold->ids[index], callback, context, out);
+}
+
 static int release_permits(struct hold *hold)
 {
 	uint32_t count = (uint32_t)hold->request->count;
@@ -85,7 +95,9 @@ const struct hold_kind sem_hold = {
 	.kind = SHMCOORD_KIND_SEM,
 	.open = open_sem,
 	.acquire = acquire_permits,
+	.accept = accept_permits,
 	.keep = keep_permits,
+	.listen = listen_to_permit,
 	.release = release_permits,
 	.close = close_sem,
 };

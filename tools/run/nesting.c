@@ -163,14 +163,6 @@ int loan_open(struct hold *hold, const struct ancestry *ancestry)
 	return status_of(shmcoord_mutex_open(hold->segment, hold->loan_name, 0, &hold->loan));
 }
 
-int loan_acquire(struct hold *hold, int64_t wait)
-{
-	int result = shmcoord_mutex_acquire(hold->loan, wait);
-
-	hold->owner_died = result == SHMCOORD_OWNER_DIED && hold->kind->kind == SHMCOORD_KIND_MUTEX;
-	return result < 0 ? result : 0;
-}
-
 bool loan_confirm(struct hold *hold)
 {
 	struct ancestry now;

@@ -32,7 +32,6 @@ int require_no_self_deadlock(const struct hold *hold, const struct ancestry *anc
 /* Makes `hold` describe the nearest ancestor's, and opens its `loan`. */
 int loan_open(struct hold *hold, const struct ancestry *ancestry);
 
-int loan_acquire(struct hold *hold, int64_t wait);
 /* Once the loan is acquired: if the lender has gone meanwhile, undoes it and returns false. */
 bool loan_confirm(struct hold *hold);
 /* Returns false if a borrower is still at work after `wait`. */

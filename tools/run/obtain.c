@@ -1,26 +1,50 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
+#include <unistd.h>
 
 #include "cli/deadline.h"
 #include "nesting.h"
 #include "obtain.h"
 
-/* The first try spares an uncontended run two threads. */
-static int queue_for(struct hold *hold, const char *name, int (*acquire)(struct hold *, int64_t),
-		     int64_t deadline)
+/* For a run that has something to do once it has its place in the queue. */
+static int64_t acquire_asynchronously(struct hold *hold, int64_t wait)
 {
-	int result = acquire(hold, 0);
+	const char *name = hold->loan_name ? hold->loan_name : hold->request->name;
+	struct shmcoord_async *queue = NULL;
+	int64_t result = shmcoord_async_open(hold->segment, &queue);
 
-	if (result == -ETIMEDOUT && deadline_left(deadline) > 0) {
-		/* Without a keeper the wait still works, but has to look more often. */
-		shmcoord_start_thread(hold->segment);
-		struct lookout *lookout =
-			lookout_start(hold->segment, name, hold->request->background);
-
-		result = acquire(hold, deadline_left(deadline));
-		lookout_stop(lookout);
+	if (result == 0)
+		result = hold_acquire(hold, wait, queue);
+	if (result > 0) {
+		background_announce(STATUS_DONE);
+		result = hold->request->background
+				 ? await_result(queue, SHMCOORD_FOREVER)
+				 : await_showing_progress(hold->segment, name, queue);
 	}
-	return result == -ETIMEDOUT ? STATUS_BUSY : status_of(result);
+	shmcoord_async_close(queue);
+	return result;
+}
+
+static int64_t sleep_in_queue(struct hold *hold, int64_t wait)
+{
+	int result = shmcoord_start_thread(hold->segment);
+
+	if (result < 0)
+		return result;
+	if (hold->request->background || isatty(STDERR_FILENO))
+		return acquire_asynchronously(hold, wait);
+	return hold_acquire(hold, wait, NULL);
+}
+
+static int acquire_by(struct hold *hold, int64_t deadline)
+{
+	int64_t result = hold_acquire(hold, 0, NULL); /* which needs no threads */
+
+	if (result == -ETIMEDOUT && deadline_left(deadline) > 0)
+		result = sleep_in_queue(hold, deadline_left(deadline));
+	if (result == -ETIMEDOUT)
+		return STATUS_BUSY;
+	return status_of(result < 0 ? result : hold_accept(hold, result));
 }
 
 /* Opens the loan, if the hold is to be borrowed. */
@@ -43,10 +67,8 @@ int hold_obtain(struct hold *hold)
 	for (;;) {
 		if (consult_ancestors(hold) != STATUS_DONE)
 			return STATUS_FAILED;
-		if (!hold->loan_name)
-			return queue_for(hold, hold->request->name, hold->kind->acquire, deadline);
-		int status = queue_for(hold, hold->loan_name, loan_acquire, deadline);
-		if (status != STATUS_DONE || loan_confirm(hold))
+		int status = acquire_by(hold, deadline);
+		if (status != STATUS_DONE || !hold->loan_name || loan_confirm(hold))
 			return status;
 	}
 }

@@ -8,11 +8,14 @@
 /* obtain.c: returns an exit status. It reports every failure but STATUS_BUSY. */
 int hold_obtain(struct hold *hold);
 
-/* lookout.c: a thread that follows the queue while this process sleeps in it. */
-struct lookout;
-/* Returns NULL if nobody needs one. */
-struct lookout *lookout_start(struct shmcoord *segment, const char *name, bool background);
-void lookout_stop(struct lookout *lookout);
+/*
+ * progress.c: awaits the queue's one request, for the object `name`, and returns
+ * its result. Meanwhile it keeps a line about the wait on the terminal.
+ */
+int64_t await_showing_progress(struct shmcoord *segment, const char *name,
+			       struct shmcoord_async *queue);
+/* The same without the line. It returns -EINPROGRESS if `wait` runs out first. */
+int64_t await_result(struct shmcoord_async *queue, int64_t wait);
 
 /*
  * background.c: forks. The child returns true and goes on as the job. The parent

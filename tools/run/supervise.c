@@ -13,6 +13,7 @@
 #include "nesting.h"
 #include "offspring.h"
 #include "supervise.h"
+#include "watch.h"
 
 /* How long it sleeps for a borrower before it attends to signals and leases again. */
 #define RECALL_STEP SHMCOORD_MS(50)
@@ -43,6 +44,7 @@ struct supervisor {
 
 	bool lost;
 	int64_t renew_at;
+	struct watch watch;
 	int64_t watch_at;
 };
 
@@ -228,11 +230,16 @@ static void keep_hold(struct supervisor *supervisor)
 		     shmcoord_last_error());
 }
 
+/* News need not be a loss: a lock whose TTL has lapsed is revived, and is watched anew. */
 static void watch_hold(struct supervisor *supervisor)
 {
-	shmcoord_start_thread(supervisor->hold->segment);
-	supervisor->watch_at = deadline_after(WATCH_RETRY);
+	watch_stop(&supervisor->watch);
 	keep_hold(supervisor);
+	bool settled = supervisor->lost || watch_start(&supervisor->watch, supervisor->hold);
+	/* The hold may have ended just too early to be listened to. */
+	if (!settled)
+		keep_hold(supervisor);
+	supervisor->watch_at = settled ? SHMCOORD_FOREVER : deadline_after(WATCH_RETRY);
 }
 
 static void recall_loans(struct supervisor *supervisor)
@@ -248,7 +255,9 @@ static void recall_loans(struct supervisor *supervisor)
 static void attend(struct supervisor *supervisor)
 {
 	while (!supervisor->done) {
-		struct pollfd sources[] = {{.fd = supervisor->signals}, {.fd = supervisor->socket}};
+		struct pollfd sources[] = {{.fd = supervisor->signals},
+					   {.fd = supervisor->socket},
+					   {.fd = supervisor->watch.bell}};
 
 		if (supervisor->recalling)
 			recall_loans(supervisor);
@@ -261,7 +270,8 @@ static void attend(struct supervisor *supervisor)
 		read_news(supervisor);
 		if (deadline_left(supervisor->renew_at) == 0)
 			keep_hold(supervisor);
-		if (!supervisor->done && deadline_left(supervisor->watch_at) == 0)
+		if (!supervisor->done &&
+		    (sources[2].revents || deadline_left(supervisor->watch_at) == 0))
 			watch_hold(supervisor);
 		if (!supervisor->done)
 			stop_like_command(supervisor);
@@ -307,6 +317,7 @@ struct outcome supervise(struct hold *hold)
 {
 	struct supervisor supervisor = {.hold = hold,
 					.renew_at = hold_next_renewal(hold),
+					.watch.bell = -1,
 					.watch_at = deadline_after(WATCH_DELAY)};
 	int lifeline = shmcoord_lifeline(hold->segment);
 
@@ -320,6 +331,7 @@ struct outcome supervise(struct hold *hold)
 		attend(&supervisor);
 	if (supervisor.guardian_killed)
 		replace_guardian(&supervisor);
+	watch_stop(&supervisor.watch);
 	int status = conclude(&supervisor);
 	if (supervisor.guardian > 0)
 		waitpid(supervisor.guardian, NULL, 0);

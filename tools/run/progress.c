@@ -1,38 +1,16 @@
 // SPDX-License-Identifier: MIT
-/*
- * While `run` sleeps in the queue, this thread shows its place on a terminal, or
- * tells the parent of a background job that it has one.
- */
-#include <pthread.h>
+/* The line that a waiting `run` shows on a terminal. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-#include "cli/deadline.h"
 #include "obtain.h"
 #include "status/status.h"
 
-#define FIRST_LOOK (SHMCOORD_MS(1) / 10)
 #define QUIET_WAIT SHMCOORD_MS(250) /* a shorter one is not worth a line */
 #define LOOK_INTERVAL SHMCOORD_SEC(1)
 #define ERASE_LINE "\r\033[K"
-
-struct lookout {
-	struct shmcoord *segment;
-	const char *name;
-	pthread_t thread;
-	int stop; /* an eventfd */
-};
-
-/* Returns false if the wait ended first. */
-static bool pause_for(const struct lookout *lookout, int64_t duration)
-{
-	struct pollfd stop = {.fd = lookout->stop};
-
-	return poll_until(&stop, 1, deadline_after(duration)) == 0;
-}
 
 /* From 1; 0 if this process is not in the queue. */
 static size_t own_place(const struct shmcoord_object_info *object)
@@ -64,31 +42,16 @@ static char *describe_wait(const struct shmcoord_object_info *object, size_t pla
 }
 
 /* Returns a safe line about this process's wait, or NULL if it is not in the queue. */
-static char *look(const struct lookout *lookout)
+static char *look(struct shmcoord *segment, const char *name)
 {
 	struct shmcoord_snapshot *snapshot = NULL;
 
-	if (shmcoord_inspect(lookout->segment, lookout->name, &snapshot) < 0)
+	if (shmcoord_inspect(segment, name, &snapshot) < 0)
 		return NULL;
 	size_t place = own_place(snapshot->objects[0]);
 	char *line = place ? describe_wait(snapshot->objects[0], place) : NULL;
 	shmcoord_snapshot_free(snapshot);
 	return line;
-}
-
-static void *announce_when_queued(void *lookout)
-{
-	for (int64_t pause = FIRST_LOOK; pause_for(lookout, pause);
-	     pause = MIN(2 * pause, LOOK_INTERVAL)) {
-		char *line = look(lookout);
-
-		if (line) {
-			free(line);
-			background_announce(STATUS_DONE);
-			break;
-		}
-	}
-	return NULL;
 }
 
 /* A background job must not write over the prompt. */
@@ -99,17 +62,29 @@ static bool in_foreground(void)
 	return foreground < 0 || foreground == getpgrp();
 }
 
-static void *show_progress(void *lookout)
+int64_t await_result(struct shmcoord_async *queue, int64_t wait)
 {
+	struct shmcoord_completion completion = {0};
+	int result = shmcoord_async_next(queue, wait, &completion);
+
+	if (result < 0)
+		return result == -ETIMEDOUT ? -EINPROGRESS : result;
+	return completion.result;
+}
+
+int64_t await_showing_progress(struct shmcoord *segment, const char *name,
+			       struct shmcoord_async *queue)
+{
+	int64_t result = await_result(queue, QUIET_WAIT);
 	bool shown = false;
 
-	for (int64_t pause = QUIET_WAIT; pause_for(lookout, pause); pause = LOOK_INTERVAL) {
-		char *line = in_foreground() ? look(lookout) : NULL;
+	while (result == -EINPROGRESS) {
+		char *line = in_foreground() ? look(segment, name) : NULL;
 
 		if (line && terminal_is_dumb()) {
 			fprintf(stderr, "%s\n", line);
 			free(line);
-			return NULL;
+			return await_result(queue, SHMCOORD_FOREVER);
 		}
 		if (line) {
 			/* A line that wrapped could not be erased. */
@@ -118,35 +93,9 @@ static void *show_progress(void *lookout)
 			shown = true;
 		}
 		free(line);
+		result = await_result(queue, LOOK_INTERVAL);
 	}
 	if (shown && in_foreground())
 		fputs(ERASE_LINE, stderr);
-	return NULL;
-}
-
-struct lookout *lookout_start(struct shmcoord *segment, const char *name, bool background)
-{
-	if (background ? background_announced() : !isatty(STDERR_FILENO))
-		return NULL;
-	struct lookout *lookout = allocated(malloc(sizeof(*lookout)));
-	*lookout = (struct lookout){segment, name, .stop = eventfd(0, EFD_CLOEXEC)};
-	if (lookout->stop >= 0 &&
-	    pthread_create(&lookout->thread, NULL,
-			   background ? announce_when_queued : show_progress, lookout) == 0)
-		return lookout;
-	/* The wait itself can do without. A background job's parent then stays until the grant. */
-	if (lookout->stop >= 0)
-		close(lookout->stop);
-	free(lookout);
-	return NULL;
-}
-
-void lookout_stop(struct lookout *lookout)
-{
-	if (!lookout)
-		return;
-	eventfd_write(lookout->stop, 1);
-	pthread_join(lookout->thread, NULL);
-	close(lookout->stop);
-	free(lookout);
+	return result;
 }
