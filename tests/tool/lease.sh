@@ -86,6 +86,17 @@ test_a_forced_revoke_grants_at_once_and_ends_the_job() {
 	exits 124 $!
 }
 
+test_removing_the_object_ends_the_job() {
+	local kind
+	for kind in -j1 --mutex --lock; do
+		hold "a$kind" "$kind" x
+		await field_is x '.holders[0].age > 0.1' true
+		shmcoord rm --force x
+		exits 124 $!
+		is_gone "$(<"a$kind.pid")"
+	done
+}
+
 test_a_stopped_command_is_woken_to_be_ended() {
 	hold a x --grace 1h
 	kill -STOP "$(<a.pid)"
