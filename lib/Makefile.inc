@@ -153,7 +153,8 @@ libshmcoord_la_SOURCES += \
 	lib/ring/ring.c \
 	lib/ring/ring.h \
 	lib/ring/span.c \
-	lib/ring/span.h
+	lib/ring/span.h \
+	lib/ring/sum.h
 
 libshmcoord_la_SOURCES += \
 	lib/events/lanes.c \

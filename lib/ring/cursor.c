@@ -225,20 +225,27 @@ static uint32_t take_plainly(struct sc_cursor *cursor, uint32_t max, struct shmc
 	const uint64_t *end = cursor->ring->shape.ttl == 0 ? cursor->end : frame_end;
 	int64_t seq = cursor->seq;
 	int64_t time = cursor->time;
+	uint32_t size = 0;
+	uint64_t words = sc_ring_record_words(0);
 	uint32_t count = 0;
 	for (; count < max; count++) {
 		if (next == frame_end) {
 			// A gap's flag makes it too long.
-			uint64_t words = next < end ? (uint32_t)next[SC_FRAME_SEAL] : 0;
-			if (words <= SC_FRAME_STAMP || words > (uint64_t)(end - next))
+			uint64_t length = next < end ? (uint32_t)next[SC_FRAME_SEAL] : 0;
+			if (length <= SC_FRAME_STAMP || length > (uint64_t)(end - next))
 				break;
 			frame = next;
-			frame_end = frame + words;
+			frame_end = frame + length;
 			time = (int64_t)frame[SC_FRAME_TIME];
 			next = frame + SC_FRAME_STAMP;
 		}
 		uint64_t label = *next;
-		uint64_t words = sc_ring_record_words((uint32_t)label);
+		// As a branch, this lets the processor go on to the next record before the load is done.
+		if ((uint32_t)label != size) {
+			size = (uint32_t)label;
+			words = sc_ring_record_words(size);
+			__asm__ volatile("");
+		}
 		if (sc_unlikely(words > (uint64_t)(frame_end - next)))
 			break;
 		out[count] = (struct shmcoord_record){seq++, time, next + 1, (uint32_t)label,

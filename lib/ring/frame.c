@@ -5,11 +5,11 @@
 static void add_record(const struct sc_ring *ring, uint64_t at, uint64_t label, struct sc_sum *sum)
 {
 	uint32_t left = (uint32_t)label;
+	sc_sum_word(sum, label);
 	for (at++; left >= 16; left -= 16, at += 2)
-		sc_sum_add(sum, sc_ring_word(ring, at), sc_ring_word(ring, at + 1));
-	if (left >= 8)
-		sc_sum_add(sum, sc_ring_word(ring, at++), 0);
-	sc_sum_add(sum, label, left % 8 != 0 ? sc_ring_word(ring, at) : 0);
+		sc_sum_pair(sum, (sc_pair){sc_ring_word(ring, at), sc_ring_word(ring, at + 1)});
+	for (uint32_t i = 0; i * 8 < left; i++)
+		sc_sum_word(sum, sc_ring_word(ring, at + i));
 }
 
 // Returns how many records lie from `at` to just `end`, or 0.
@@ -31,7 +31,7 @@ static uint64_t count_records(const struct sc_ring *ring, uint64_t at, uint64_t 
 
 static uint64_t gap_seal(const struct sc_ring *ring, int64_t seq, uint64_t count, uint64_t words)
 {
-	return sc_sum_seal(sc_sum_begin(ring, seq, count, words), words | SC_FRAME_GAP);
+	return sc_sum_seal(sc_sum_begin(ring->shape.key, seq, count, words), words | SC_FRAME_GAP);
 }
 
 bool sc_frame_step(const struct sc_ring *ring, struct sc_place *place, struct sc_place head,
@@ -49,7 +49,7 @@ bool sc_frame_step(const struct sc_ring *ring, struct sc_place *place, struct sc
 	if (!(seal & SC_FRAME_GAP)) {
 		uint64_t stamp =
 			ring->shape.ttl != 0 ? sc_ring_word(ring, place->at + SC_FRAME_STAMP) : 0;
-		struct sc_sum sum = sc_sum_begin(ring, place->seq, time, stamp);
+		struct sc_sum sum = sc_sum_begin(ring->shape.key, place->seq, time, stamp);
 		count = count_records(ring, place->at + ring->frame_words, place->at + words,
 				      verify ? &sum : NULL);
 		expected = sc_sum_seal(sum, words);

@@ -8,6 +8,7 @@
 #define SC_RING_FRAME_H
 
 #include "ring/ring.h"
+#include "ring/sum.h"
 
 #include <string.h>
 
@@ -27,48 +28,18 @@ SC_INLINE uint64_t sc_frame_words(uint64_t seal)
 	return seal & (SC_FRAME_GAP - 1);
 }
 
-// Words are relaxed atomics throughout: the commit word and the floor order them.
+// Relaxed, like every access to the words: the commit word and the floor order them.
 SC_INLINE uint64_t sc_ring_word(const struct sc_ring *ring, uint64_t at)
 {
 	return sc_peek(&ring->words[at & ring->mask]);
 }
 
-// A sum of products of pairs of words, each under its own key. Unlike a chained hash, or a
-// CRC without the processor's help, it runs as fast as the copy that it rides on.
-struct sc_sum {
-	uint64_t total;
-	uint64_t key;
-};
-
-SC_INLINE void sc_sum_add(struct sc_sum *sum, uint64_t first, uint64_t second)
-{
-	__extension__ typedef unsigned __int128 wide;
-	uint64_t key = sum->key;
-	sum->key += UINT64_C(0x9e3779b97f4a7c15);
-	wide product = (wide)(first ^ key) * (second ^ sum->key);
-	sum->total += (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-SC_INLINE struct sc_sum sc_sum_begin(const struct sc_ring *ring, int64_t seq, uint64_t time,
-				     uint64_t stamp)
-{
-	struct sc_sum sum = {0, ring->shape.key};
-	sc_sum_add(&sum, time, (uint64_t)seq ^ (stamp << 32 | stamp >> 32));
-	return sum;
-}
-
-SC_INLINE uint64_t sc_sum_seal(struct sc_sum sum, uint64_t extent)
-{
-	return (sum.total * UINT64_C(0xd6e8feb86659fd93) & ~(uint64_t)UINT32_MAX) | extent;
-}
-
-// The last 0 to 7 bytes of a record, as they will lie in memory. It reads no further.
+// The last 1 to 7 bytes of a record, as they will lie in memory. It reads no further.
 SC_INLINE uint64_t sc_frame_tail(const unsigned char *bytes, uint32_t size)
 {
 	static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte is the lowest");
 	if (size < 4)
-		return size == 0 ? 0
-				 : bytes[0] | (uint64_t)bytes[size / 2] << size / 2 * 8 |
+		return bytes[0] | (uint64_t)bytes[size / 2] << size / 2 * 8 |
 					   (uint64_t)bytes[size - 1] << (size - 1) * 8;
 	uint32_t first = 0;
 	uint32_t last = 0;
@@ -91,49 +62,53 @@ SC_INLINE void sc_frame_prefetch(const _Atomic uint64_t *word)
 SC_INLINE void sc_frame_put_pair(_Atomic uint64_t *words, uint64_t mask, uint64_t at,
 				 const unsigned char *bytes, struct sc_sum *sum)
 {
-	uint64_t first = 0;
-	uint64_t second = 0;
-	memcpy(&first, bytes, sizeof(first));
-	memcpy(&second, bytes + sizeof(first), sizeof(second));
-	sc_poke(&words[at & mask], first);
-	sc_poke(&words[(at + 1) & mask], second);
-	sc_sum_add(sum, first, second);
+	sc_pair pair;
+	memcpy(&pair, bytes, sizeof(pair));
+	sc_sum_pair(sum, pair);
+#ifndef __SANITIZE_THREAD__
+	// A reader that races with this store throws its copy away.
+	if (mask == SC_UNWRAPPED) {
+		memcpy((void *)&words[at], &pair, sizeof(pair));
+		return;
+	}
+#endif
+	sc_poke(&words[at & mask], pair[0]);
+	sc_poke(&words[(at + 1) & mask], pair[1]);
 }
 
-// Returns where the next record goes. The pairs of the sum are: the whole pairs of data;
-// any whole word that is left, with 0; and the record's first word with its tail.
+// Returns where the next record goes. Whole pairs of words are summed as such, the rest singly.
 SC_INLINE uint64_t sc_frame_put_record(_Atomic uint64_t *words, uint64_t mask, uint64_t at,
 				       const struct shmcoord_record *record, struct sc_sum *sum)
 {
 	const unsigned char *bytes = record->data;
 	uint32_t left = record->size;
-	uint64_t label = (uint64_t)record->type << 32 | left;
+	uint64_t word = (uint64_t)record->type << 32 | left;
 	sc_frame_prefetch(&words[at & mask]);
-	sc_poke(&words[at++ & mask], label);
+	sc_poke(&words[at++ & mask], word);
+	sc_sum_word(sum, word);
 	for (; left >= 64; left -= 64, bytes += 64, at += 8) {
+		// This keeps the compiler from setting up for many rounds, as there is often one.
+		__asm__("" : "+r"(left), "+r"(at));
 		sc_frame_prefetch(&words[(at + 7) & mask]);
 		sc_frame_put_pair(words, mask, at, bytes, sum);
 		sc_frame_put_pair(words, mask, at + 2, bytes + 16, sum);
 		sc_frame_put_pair(words, mask, at + 4, bytes + 32, sum);
 		sc_frame_put_pair(words, mask, at + 6, bytes + 48, sum);
 	}
-	uint64_t tail = 0;
-	if (left != 0) {
-		for (; left >= 16; left -= 16, bytes += 16, at += 2)
-			sc_frame_put_pair(words, mask, at, bytes, sum);
-		if (left >= 8) {
-			uint64_t word = 0;
-			memcpy(&word, bytes, sizeof(word));
-			sc_poke(&words[at++ & mask], word);
-			sc_sum_add(sum, word, 0);
-			left -= 8;
-			bytes += 8;
-		}
-		tail = sc_frame_tail(bytes, left);
-		if (left != 0)
-			sc_poke(&words[at++ & mask], tail);
+	if (left == 0)
+		return at;
+	for (; left >= 16; left -= 16, bytes += 16, at += 2)
+		sc_frame_put_pair(words, mask, at, bytes, sum);
+	if (left >= 8) {
+		memcpy(&word, bytes, sizeof(word));
+		sc_poke(&words[at++ & mask], word);
+		sc_sum_word(sum, word);
 	}
-	sc_sum_add(sum, label, tail);
+	if (left % 8 != 0) {
+		word = sc_frame_tail(bytes + (left & 8), left % 8);
+		sc_poke(&words[at++ & mask], word);
+		sc_sum_word(sum, word);
+	}
 	return at;
 }
 
@@ -144,7 +119,7 @@ SC_INLINE void sc_frame_put(const struct sc_ring *ring, uint64_t mask, struct sc
 			    int64_t stamp)
 {
 	_Atomic uint64_t *words = ring->words;
-	struct sc_sum sum = sc_sum_begin(ring, place.seq, (uint64_t)time, (uint64_t)stamp);
+	struct sc_sum sum = sc_sum_begin(ring->shape.key, place.seq, (uint64_t)time, (uint64_t)stamp);
 	uint64_t at = place.at + SC_FRAME_STAMP;
 	sc_poke(&words[(place.at + SC_FRAME_TIME) & mask], (uint64_t)time);
 	if (stamp != 0)

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+// A frame's checksum, which is cheap enough to ride on the copy of its records. A CRC would
+// cost several times the rest of an append, unless the processor were known to have one.
+//
+// Each word of data is added to a key, which changes along the frame, and its two halves are
+// multiplied. The products are summed two at a time. All else goes through a chain.
+#ifndef SC_RING_SUM_H
+#define SC_RING_SUM_H
+
+#include "os/compiler.h"
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#else
+#include <arm_neon.h>
+#endif
+
+#define SC_SUM_ODD UINT64_C(0x9e3779b97f4a7c15)
+
+typedef uint64_t sc_pair __attribute__((vector_size(16)));
+
+struct sc_sum {
+	sc_pair products;
+	sc_pair key;
+	uint64_t chain;
+};
+
+SC_INLINE void sc_sum_word(struct sc_sum *sum, uint64_t word)
+{
+	uint64_t mixed = (sum->chain + word) * SC_SUM_ODD;
+	sum->chain = mixed << 32 | mixed >> 32;
+}
+
+SC_INLINE void sc_sum_pair(struct sc_sum *sum, sc_pair pair)
+{
+	pair ^= sum->key;
+	sum->key += (sc_pair){UINT64_C(0xd6e8feb86659fd93), UINT64_C(0xbf58476d1ce4e5b9)};
+#ifdef __x86_64__
+	sum->products +=
+		(sc_pair)_mm_mul_epu32((__m128i)pair, _mm_shuffle_epi32((__m128i)pair, 0xb1));
+#else
+	sum->products +=
+		(sc_pair)vmull_u32(vmovn_u64((uint64x2_t)pair), vshrn_n_u64((uint64x2_t)pair, 32));
+#endif
+}
+
+// A `stamp` of 0 is none.
+SC_INLINE struct sc_sum sc_sum_begin(uint64_t key, int64_t seq, uint64_t time, uint64_t stamp)
+{
+	struct sc_sum sum = {.key = {UINT64_C(0x94d049bb133111eb), UINT64_C(0xa0761d6478bd642f)},
+			     .chain = key};
+	sc_sum_word(&sum, (uint64_t)seq);
+	sc_sum_word(&sum, time);
+	if (stamp != 0)
+		sc_sum_word(&sum, stamp);
+	return sum;
+}
+
+// The checksum above, and `extent` below.
+SC_INLINE uint64_t sc_sum_seal(struct sc_sum sum, uint64_t extent)
+{
+	sc_sum_word(&sum, sum.products[0]);
+	sc_sum_word(&sum, sum.products[1]);
+	return sum.chain << 32 | extent;
+}
+
+#endif
