@@ -240,7 +240,8 @@ static uint32_t take_plainly(struct sc_cursor *cursor, uint32_t max, struct shmc
 			next = frame + SC_FRAME_STAMP;
 		}
 		uint64_t label = *next;
-		// As a branch, this lets the processor go on to the next record before the load is done.
+		// As a branch, this lets the processor go on to the next record before the load is
+		// done.
 		if ((uint32_t)label != size) {
 			size = (uint32_t)label;
 			words = sc_ring_record_words(size);

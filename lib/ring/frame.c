@@ -31,7 +31,8 @@ static uint64_t count_records(const struct sc_ring *ring, uint64_t at, uint64_t 
 
 static uint64_t gap_seal(const struct sc_ring *ring, int64_t seq, uint64_t count, uint64_t words)
 {
-	return sc_sum_seal(sc_sum_begin(ring->shape.key, seq, count, words), words | SC_FRAME_GAP);
+	return sc_sum_seal(sc_sum_total(sc_sum_begin(ring->shape.key, seq)), count, words,
+			   words | SC_FRAME_GAP);
 }
 
 bool sc_frame_step(const struct sc_ring *ring, struct sc_place *place, struct sc_place head,
@@ -49,10 +50,10 @@ bool sc_frame_step(const struct sc_ring *ring, struct sc_place *place, struct sc
 	if (!(seal & SC_FRAME_GAP)) {
 		uint64_t stamp =
 			ring->shape.ttl != 0 ? sc_ring_word(ring, place->at + SC_FRAME_STAMP) : 0;
-		struct sc_sum sum = sc_sum_begin(ring->shape.key, place->seq, time, stamp);
+		struct sc_sum sum = sc_sum_begin(ring->shape.key, place->seq);
 		count = count_records(ring, place->at + ring->frame_words, place->at + words,
 				      verify ? &sum : NULL);
-		expected = sc_sum_seal(sum, words);
+		expected = sc_sum_seal(sc_sum_total(sum), time, stamp, words);
 	}
 	if (count == 0 || count > (uint64_t)(head.seq - place->seq) || (verify && seal != expected))
 		return false;
@@ -63,7 +64,7 @@ bool sc_frame_step(const struct sc_ring *ring, struct sc_place *place, struct sc
 void sc_frame_put_gap(const struct sc_ring *ring, struct sc_place from, struct sc_place to)
 {
 	uint64_t count = (uint64_t)(to.seq - from.seq);
-	sc_poke(&ring->words[(from.at + SC_FRAME_TIME) & ring->mask], count);
-	sc_poke(&ring->words[(from.at + SC_FRAME_SEAL) & ring->mask],
-		gap_seal(ring, from.seq, count, to.at - from.at));
+	sc_ring_put_word(ring, from.at + SC_FRAME_TIME, count);
+	sc_ring_put_word(ring, from.at + SC_FRAME_SEAL,
+			 gap_seal(ring, from.seq, count, to.at - from.at));
 }

@@ -40,7 +40,7 @@ SC_INLINE uint64_t sc_frame_tail(const unsigned char *bytes, uint32_t size)
 	static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first byte is the lowest");
 	if (size < 4)
 		return bytes[0] | (uint64_t)bytes[size / 2] << size / 2 * 8 |
-					   (uint64_t)bytes[size - 1] << (size - 1) * 8;
+		       (uint64_t)bytes[size - 1] << (size - 1) * 8;
 	uint32_t first = 0;
 	uint32_t last = 0;
 	memcpy(&first, bytes, sizeof(first));
@@ -74,6 +74,11 @@ SC_INLINE void sc_frame_put_pair(_Atomic uint64_t *words, uint64_t mask, uint64_
 #endif
 	sc_poke(&words[at & mask], pair[0]);
 	sc_poke(&words[(at + 1) & mask], pair[1]);
+}
+
+SC_INLINE void sc_ring_put_word(const struct sc_ring *ring, uint64_t at, uint64_t word)
+{
+	sc_poke(&ring->words[at & ring->mask], word);
 }
 
 // Returns where the next record goes. Whole pairs of words are summed as such, the rest singly.
@@ -112,21 +117,17 @@ SC_INLINE uint64_t sc_frame_put_record(_Atomic uint64_t *words, uint64_t mask, u
 	return at;
 }
 
-// Writes a frame at `place`, in whose position only the bits of `mask` count. A `stamp` of
-// 0 is left out.
-SC_INLINE void sc_frame_put(const struct sc_ring *ring, uint64_t mask, struct sc_place place,
-			    const struct shmcoord_record records[], uint32_t count, int64_t time,
-			    int64_t stamp)
+// Writes a frame's records, at a position in which only the bits of `mask` count. Returns the
+// total for its seal.
+SC_INLINE uint64_t sc_frame_put_records(const struct sc_ring *ring, uint64_t mask, uint64_t at,
+					int64_t seq, const struct shmcoord_record records[],
+					uint32_t count)
 {
 	_Atomic uint64_t *words = ring->words;
-	struct sc_sum sum = sc_sum_begin(ring->shape.key, place.seq, (uint64_t)time, (uint64_t)stamp);
-	uint64_t at = place.at + SC_FRAME_STAMP;
-	sc_poke(&words[(place.at + SC_FRAME_TIME) & mask], (uint64_t)time);
-	if (stamp != 0)
-		sc_poke(&words[at++ & mask], (uint64_t)stamp);
+	struct sc_sum sum = sc_sum_begin(ring->shape.key, seq);
 	for (uint32_t i = 0; i < count; i++)
 		at = sc_frame_put_record(words, mask, at, &records[i], &sum);
-	sc_poke(&words[place.at & mask], sc_sum_seal(sum, at - place.at));
+	return sc_sum_total(sum);
 }
 
 // Moves `place` past its frame. Returns false, and leaves it, if that is malformed, runs

@@ -75,11 +75,10 @@ static void commit(const struct sc_ring *ring, struct sc_place head, struct sc_p
 	atomic_store_explicit(&ring->control->commit, sc_commit_word(end), memory_order_release);
 }
 
-static SC_NOINLINE void put_wrapped(const struct sc_ring *ring, struct sc_place place,
-				    const struct shmcoord_record records[], uint32_t count,
-				    int64_t time, int64_t stamp)
+static SC_NOINLINE uint64_t put_wrapped(const struct sc_ring *ring, uint64_t at, int64_t seq,
+					const struct shmcoord_record records[], uint32_t count)
 {
-	sc_frame_put(ring, ring->mask, place, records, count, time, stamp);
+	return sc_frame_put_records(ring, ring->mask, at, seq, records, count);
 }
 
 int64_t sc_ring_append_sized(const struct sc_ring *ring, const struct shmcoord_record records[],
@@ -92,11 +91,16 @@ int64_t sc_ring_append_sized(const struct sc_ring *ring, const struct shmcoord_r
 	struct sc_place end = {head.at + ring->frame_words + words, head.seq + count};
 	make_room(ring, floor, end.at);
 
-	struct sc_place start = {head.at & ring->mask, head.seq};
-	if (start.at + (end.at - head.at) <= ring->mask + 1)
-		sc_frame_put(ring, SC_UNWRAPPED, start, records, count, time, stamp);
-	else
-		put_wrapped(ring, start, records, count, time, stamp);
+	uint64_t at = (head.at + ring->frame_words) & ring->mask;
+	uint64_t total =
+		at + words <= ring->mask + 1
+			? sc_frame_put_records(ring, SC_UNWRAPPED, at, head.seq, records, count)
+			: put_wrapped(ring, at, head.seq, records, count);
+	if (ring->shape.ttl != 0)
+		sc_ring_put_word(ring, head.at + SC_FRAME_STAMP, (uint64_t)stamp);
+	sc_ring_put_word(ring, head.at + SC_FRAME_TIME, (uint64_t)time);
+	sc_ring_put_word(ring, head.at + SC_FRAME_SEAL,
+			 sc_sum_seal(total, (uint64_t)time, (uint64_t)stamp, end.at - head.at));
 	commit(ring, head, end);
 	return head.seq;
 }

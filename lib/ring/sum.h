@@ -44,24 +44,23 @@ SC_INLINE void sc_sum_pair(struct sc_sum *sum, sc_pair pair)
 #endif
 }
 
-// A `stamp` of 0 is none.
-SC_INLINE struct sc_sum sc_sum_begin(uint64_t key, int64_t seq, uint64_t time, uint64_t stamp)
+SC_INLINE struct sc_sum sc_sum_begin(uint64_t key, int64_t seq)
 {
-	struct sc_sum sum = {.key = {UINT64_C(0x94d049bb133111eb), UINT64_C(0xa0761d6478bd642f)},
-			     .chain = key};
-	sc_sum_word(&sum, (uint64_t)seq);
-	sc_sum_word(&sum, time);
-	if (stamp != 0)
-		sc_sum_word(&sum, stamp);
-	return sum;
+	return (struct sc_sum){.key = {UINT64_C(0x94d049bb133111eb), UINT64_C(0xa0761d6478bd642f)},
+			       .chain = key + (uint64_t)seq * SC_SUM_ODD};
+}
+
+// The lanes' keys differ, so nothing is lost by adding them.
+SC_INLINE uint64_t sc_sum_total(struct sc_sum sum)
+{
+	return sum.chain + sum.products[0] + sum.products[1];
 }
 
 // The checksum above, and `extent` below.
-SC_INLINE uint64_t sc_sum_seal(struct sc_sum sum, uint64_t extent)
+SC_INLINE uint64_t sc_sum_seal(uint64_t total, uint64_t time, uint64_t stamp, uint64_t extent)
 {
-	sc_sum_word(&sum, sum.products[0]);
-	sc_sum_word(&sum, sum.products[1]);
-	return sum.chain << 32 | extent;
+	return ((total ^ time ^ (stamp << 32 | stamp >> 32)) * SC_SUM_ODD & ~(uint64_t)UINT32_MAX) |
+	       extent;
 }
 
 #endif

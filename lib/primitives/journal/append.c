@@ -28,6 +28,17 @@ SC_INLINE void finish(const struct shmcoord_journal *journal, struct sc_partitio
 	sc_bell_after_append(journal->handle.ref.segment, &partition->bell, time);
 }
 
+SC_INLINE int64_t append_and_finish(const struct shmcoord_journal *journal, uint32_t partition,
+				    const struct sc_ring *ring,
+				    const struct shmcoord_record records[], uint32_t count,
+				    uint64_t words)
+{
+	int64_t time = sc_bell_time();
+	int64_t seq = sc_ring_append_sized(ring, records, count, words, time, sc_ring_stamp(ring));
+	finish(journal, &journal->partitions.at[partition], time);
+	return seq;
+}
+
 int64_t shmcoord_journal_append_many(struct shmcoord_journal *journal, uint32_t partition,
 				     const struct shmcoord_record records[], uint32_t count,
 				     int64_t wait)
@@ -42,13 +53,8 @@ int64_t shmcoord_journal_append_many(struct shmcoord_journal *journal, uint32_t 
 	int result = sc_ring_measure(&ring, records, count, &words);
 	if (result == 0 && !take_latch(journal, &shared->latch))
 		result = wait_for_latch(journal, &shared->latch, wait);
-	if (result < 0)
-		return result;
-	int64_t time = sc_bell_time();
-	int64_t seq =
-		sc_ring_append_sized(&ring, records, count, words, time, sc_ring_stamp(&ring));
-	finish(journal, shared, time);
-	return seq;
+	return result < 0 ? result
+			  : append_and_finish(journal, partition, &ring, records, count, words);
 }
 
 static SC_NOINLINE int64_t append_slowly(struct shmcoord_journal *journal, uint32_t partition,
@@ -60,13 +66,14 @@ static SC_NOINLINE int64_t append_slowly(struct shmcoord_journal *journal, uint3
 	return shmcoord_journal_append_many(journal, partition, &record, 1, wait);
 }
 
+// It has the latch.
 static SC_NOINLINE int64_t append_across_blocks(const struct shmcoord_journal *journal,
 						uint32_t partition, uint32_t type, const void *data,
-						uint32_t size, int64_t time)
+						size_t size)
 {
+	struct shmcoord_record record = {.data = data, .size = (uint32_t)size, .type = type};
 	struct sc_ring ring = sc_partition_ring(&journal->partitions, partition);
-	struct shmcoord_record record = {.data = data, .size = size, .type = type};
-	return sc_ring_append_sized(&ring, &record, 1, sc_ring_record_words(size), time, 0);
+	return append_and_finish(journal, partition, &ring, &record, 1, sc_ring_record_words(size));
 }
 
 SC_FAST_PATH int64_t shmcoord_journal_append(struct shmcoord_journal *journal, uint32_t partition,
@@ -80,12 +87,13 @@ SC_FAST_PATH int64_t shmcoord_journal_append(struct shmcoord_journal *journal, u
 	if (sc_unlikely(!take_latch(journal, &shared->latch)))
 		return append_slowly(journal, partition, type, data, size, wait);
 
-	int64_t time = sc_bell_time();
 	struct sc_ring ring = sc_partition_ring(&journal->partitions, partition);
 	struct shmcoord_record record = {.data = data, .size = (uint32_t)size, .type = type};
-	int64_t seq = 0;
-	if (sc_unlikely(!sc_ring_append_in_block(&ring, &record, time, &seq)))
-		seq = append_across_blocks(journal, partition, type, data, (uint32_t)size, time);
+	struct sc_draft_frame draft;
+	if (sc_unlikely(!sc_ring_draft(&ring, &record, &draft)))
+		return append_across_blocks(journal, partition, type, data, size);
+	int64_t time = sc_bell_time();
+	sc_ring_commit_draft(&shared->control, &draft, time);
 	finish(journal, shared, time);
-	return seq;
+	return draft.seq;
 }

@@ -84,7 +84,7 @@ static int load_batch(const struct sc_ring *ring, struct sc_unpacker *unpacker, 
 	    sc_ring_measure(ring, records, count, &words) < 0) {
 		result = sc_fail_malformed("a journal has a batch that it cannot hold");
 	} else {
-		*stamp = SC_MAX(*stamp, (now - (int64_t)age) | 1);
+		*stamp = SC_MAX(*stamp, now - (int64_t)age);
 		(void)sc_ring_append_sized(ring, records, count, words, time,
 					   ring->shape.ttl != 0 ? *stamp : 0);
 	}
