@@ -13,6 +13,7 @@ include tests/wheel/Makefile.inc
 include tests/sem/Makefile.inc
 include tests/mutex/Makefile.inc
 include tests/lock/Makefile.inc
+include tests/journal/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/async/Makefile.inc
 include tests/tool/Makefile.inc
