@@ -144,9 +144,10 @@ int64_t shmcoord_lock_acquire_tied_async(struct shmcoord_lock *lock, const char 
  * Read records asynchronously, as shmcoord_reader_read() does.
  *
  * Until the request ends, the reader may only be closed, after which the request
- * yields no records. A cancel puts the reader back to where the read began. The
- * predicate and the projection run in this call and on the library's thread,
- * where they hold up other requests: they must be quick, and use no queue.
+ * yields no records. A child that is forked meanwhile must open its own. A cancel
+ * puts the reader back to where the read began. The predicate and the projection
+ * run in this call and on the library's thread, where they hold up other requests:
+ * they must be quick, and use no queue.
  *
  * Returns the request's number, an error of shmcoord_sem_acquire_async(), or:
  * -EBUSY: the reader has a request already.

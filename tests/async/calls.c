@@ -391,7 +391,7 @@ TEST(a_cancel_ends_the_waits_of_other_threads)
 
 		for (size_t i = 0; i < COUNT_OF(threads); i++)
 			require_ok(pthread_create(&threads[i], NULL, await_in_vain, &request));
-		sleep_until(now() + round * 2000);
+		sleep_until(now() + round * INT64_C(2000));
 		require_ok(shmcoord_async_cancel(loop->async, request));
 		for (size_t i = 0; i < COUNT_OF(threads); i++)
 			require_ok(pthread_join(threads[i], NULL));

@@ -3,6 +3,7 @@
 #include "puppet.h"
 
 #include <dirent.h>
+#include <stdatomic.h>
 #include <sys/time.h>
 
 static struct shmcoord *segment;
@@ -136,7 +137,7 @@ static void close_inherited_queue(void *unused)
 	undo_now(loop);
 }
 
-/* Both threads have started and sleep, so neither is inside a sanitizer's allocator. */
+/* The library's threads have started and sleep, so none is inside a sanitizer's allocator. */
 static bool other_threads_sleep(void)
 {
 	DIR *stream = opendir("/proc/self/task");
@@ -174,6 +175,46 @@ TEST(a_forked_child_has_an_empty_queue_of_its_own)
 	require_drained(loop);
 	require_free(sem, 1);
 	require_sound(segment);
+}
+
+static struct shmcoord_listener *listener;
+static _Atomic int heard[2]; /* by the parent's listener, and by the child's */
+
+static void count_event(const struct shmcoord_event *event, void *count)
+{
+	(void)event;
+	++*(_Atomic int *)count;
+}
+
+static void listen_and_count(_Atomic int *count, struct shmcoord_listener **out)
+{
+	require_ok(shmcoord_listen(segment, "pool", SHMCOORD_EVERY_EVENT, count_event,
+				   (void *)count, out));
+}
+
+static void listen_in_child(void *unused)
+{
+	struct shmcoord_listener *own = NULL;
+
+	(void)unused;
+	listen_and_count(&heard[1], &own);
+	require_ok(shmcoord_sem_add_permits(sem, 1));
+	await(heard[1] == 1);
+	shmcoord_listener_remove(listener);
+	shmcoord_listener_remove(own);
+	undo_now(segment);
+	require_equal(heard[0], 0);
+}
+
+TEST(listeners_stay_with_the_parent_of_a_fork)
+{
+	arrange(1);
+	listen_and_count(&heard[0], &listener);
+	await(other_threads_sleep());
+	child_run(listen_in_child, NULL);
+	await(heard[0] == 1);
+	undo_now(segment);
+	shmcoord_listener_remove(listener);
 }
 
 TEST(ten_thousand_requests_share_one_thread)
@@ -255,6 +296,7 @@ int main(void)
 		ENTRY(destroying_the_segment_ends_requests),
 		ENTRY(signals_end_a_wait_only_on_an_interruptible_segment),
 		ENTRY(a_forked_child_has_an_empty_queue_of_its_own),
+		ENTRY(listeners_stay_with_the_parent_of_a_fork),
 		ENTRY(ten_thousand_requests_share_one_thread),
 		ENTRY(deleting_an_object_ends_each_of_its_many_requests),
 		ENTRY(the_limit_of_waiters_is_reached_and_refused),

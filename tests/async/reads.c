@@ -200,7 +200,7 @@ TEST(due_tasks_run_in_the_loop)
 	require_equal(loop_result(loop, await_task(SHMCOORD_MS(2))), -ETIMEDOUT);
 
 	int64_t request = await_task(PATIENCE);
-	for (int i = 1; i <= 3; i++)
+	for (int64_t i = 1; i <= 3; i++)
 		require_ok(shmcoord_wheel_add(wheel, SHMCOORD_MS(3 * i), "count", NULL, 0, NULL));
 	while (runs < 3) {
 		require_ok(loop_result(loop, request));
