@@ -186,7 +186,9 @@ static void stir(struct shmcoord *segment, struct sc_queue *queue, struct sc_mem
 	uint64_t gate = atomic_load(&queue->gate);
 	bool answered = alert(segment, front, at_once || (gate & SC_GATE_DOZING), now);
 	struct sc_member deputy = deputy_for(segment, queue, front, now);
-	if (!answered || (deputy.waiter && !alert(segment, deputy, false, now)))
+	// A deputy in the midst of a look may have missed the release, and be about to doze.
+	bool looking = at_once && deputy.waiter && atomic_load(&deputy.waiter->due) <= now;
+	if (!answered || (deputy.waiter && !alert(segment, deputy, looking, now)))
 		sc_queue_wake_all(segment, queue);
 	if ((gate & SC_GATE_DOZING) && sc_gate_front(gate) == front.index)
 		sc_swap64(&queue->gate, gate, gate & ~(uint64_t)SC_GATE_DOZING);

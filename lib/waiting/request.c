@@ -247,6 +247,11 @@ int sc_request_look(struct sc_request *request)
 	// Periods end at fixed times. The few nanoseconds keep a slow sc_waiter_signal() from
 	// taking this sleep for the one that it ended, and making us look stalled.
 	atomic_store(&waiter->due, request->due - wakes % 1024);
+	// If we were held up during this look, others may have passed us over since we saw the
+	// front, counting on another look. The clock is read after the store that ends the stall.
+	int64_t later = sc_now(request->segment);
+	if (later - now > SC_GRACE)
+		request->due = SC_MIN(request->due, later + SC_ALERT);
 	return SC_BUSY;
 }
 
