@@ -22,4 +22,4 @@ if HAVE_CMOCKA
 check_PROGRAMS += $(C_TESTS)
 TESTS += $(C_TESTS)
 endif
-EXTRA_DIST += doc/testing.md
+EXTRA_DIST += tests/models doc/testing.md
