@@ -198,10 +198,9 @@ static void give_up_lock(struct shmcoord_worker *worker)
 {
 	struct sc_turn *turn = &worker->turn;
 	turn->token = 0;
-	if (!turn->lost && shmcoord_lock_release(worker->lock, NULL) < 0) {
-		int result = shmcoord_lock_prolong(worker->lock, NULL, SHMCOORD_FOREVER);
-		if (result == 0)
-			result = shmcoord_lock_release(worker->lock, NULL);
+	while (!turn->lost && shmcoord_lock_release(worker->lock, NULL) < 0) {
+		// Only for its TTL, as we may be stopped before the release.
+		int result = shmcoord_lock_prolong(worker->lock, NULL, worker->options.ttl);
 		if (result < 0)
 			lose(worker, result);
 	}

@@ -242,6 +242,48 @@ static const struct scenario release_to_a_sleeper = {
 	.after_death = require_sleeper_served,
 };
 
+static struct shmcoord_worker *worker;
+
+static int let_lapse(struct shmcoord_worker *unused, uint64_t token, void *context)
+{
+	(void)unused;
+	(void)token;
+	(void)context;
+	const struct owner owner = owner_of(victims);
+
+	require_ok(shmcoord_lock_prolong(victims, owner.locker, BRIEF_TTL));
+	outlast(BRIEF_TTL);
+	return 0;
+}
+
+static void attach_a_worker(void)
+{
+	struct shmcoord *own = open_segment(0);
+
+	victims = open_lock(own, NAME);
+	worker = make_worker(own, (struct shmcoord_worker_options){.ttl = LONG_TTL}, let_lapse,
+			     NULL);
+}
+
+static void take_a_turn(void)
+{
+	require_ok(shmcoord_worker_run(worker, 0, NULL));
+}
+
+/* Or a standby would wait for as long as the worker stayed stopped. */
+static void require_a_ttl(void)
+{
+	require(owner_of(lock).left <= LONG_TTL);
+}
+
+static const struct scenario end_a_turn_that_lapsed = {
+	.arrange = make_lock,
+	.prepare = attach_a_worker,
+	.operate = take_a_turn,
+	.while_stopped = require_a_ttl,
+	.after_death = require_usable,
+};
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -249,6 +291,7 @@ int main(void)
 		SCENARIO(acquire_with_long_ids),     SCENARIO(take_over_a_lapsed_lock),
 		SCENARIO(take_over_from_the_dead),   SCENARIO(prolong_a_live_lock),
 		SCENARIO(revive_a_lapsed_lock),      SCENARIO(release_to_a_sleeper),
+		SCENARIO(end_a_turn_that_lapsed),
 	};
 
 	return RUN_TESTS(tests);
