@@ -50,8 +50,14 @@ static int refresh(struct sc_lock_request *request, struct sc_state state, struc
 		   int64_t now)
 {
 	request->token = (uint64_t)sc_card_token(card);
-	struct sc_state renewed =
-		sc_lock_renewed(state, request->owner, sc_after(now, request->ttl));
+	int64_t deadline = sc_after(now, request->ttl);
+	struct sc_state renewed = sc_lock_renewed(state, request->owner, deadline);
+	// A new tie counts as a grant. Else it could repeat the state of an earlier tie to the same
+	// index, which a stopped burier of that index's last life is about to free.
+	if (sc_lock_tied(renewed) && sc_owner(state) != request->owner) {
+		renewed = sc_lock_granted(state, card.number, request->owner, deadline);
+		renewed.low |= SC_LOCK_RENEWED;
+	}
 	if (!swap_with_ttl(request->ref, state, renewed))
 		return AGAIN;
 	// The front watches the process to which the lock was tied.
