@@ -48,6 +48,7 @@ verify() {
 
 . scripts/stages/lint.sh
 . scripts/stages/tests.sh
+. scripts/stages/torture.sh
 . scripts/stages/models.sh
 . scripts/stages/aarch64.sh
 . scripts/stages/packaging.sh

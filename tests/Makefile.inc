@@ -17,6 +17,7 @@ include tests/journal/Makefile.inc
 include tests/bench/Makefile.inc
 include tests/async/Makefile.inc
 include tests/tool/Makefile.inc
+include tests/torture/Makefile.inc
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(C_TESTS)
