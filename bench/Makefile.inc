@@ -29,6 +29,7 @@ shmcoord_bench_SOURCES += bench/rows/lateness.c bench/rows/lateness.h
 shmcoord_bench_SOURCES += bench/rows/lock.c
 shmcoord_bench_SOURCES += bench/rows/tasks.c
 shmcoord_bench_SOURCES += bench/rows/mutex.c
+shmcoord_bench_SOURCES += bench/rows/objects.c
 shmcoord_bench_SOURCES += bench/rows/permit.c
 shmcoord_bench_SOURCES += bench/rows/recovery.c
 shmcoord_bench_SOURCES += bench/rows/segment_calls.c

@@ -15,6 +15,7 @@
 	X(bench_command_rows) \
 	X(bench_idle_rows) \
 	X(bench_sem_call_rows) \
+	X(bench_object_rows) \
 	X(bench_segment_call_rows)
 /* clang-format on */
 

@@ -16,4 +16,8 @@ struct shmcoord *bench_fill_objects(int64_t count);
 /* Starts `count` processes that attach and sleep. */
 struct shmcoord *bench_fill_processes(int64_t count);
 
+/* The sides of a row that fills the segment with objects. */
+#define BY_OBJECTS(function, growth)                                                               \
+	.max_rounds = 3, BENCH_GROWTH(function, 6000, 60000, "objects", growth)
+
 #endif

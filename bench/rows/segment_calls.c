@@ -154,8 +154,6 @@ static void status_json(struct bench_trial *trial)
 	bench_time_command(trial, BENCH_TOOL("status", "--json"));
 }
 
-#define BY_OBJECTS(function, growth)                                                               \
-	.max_rounds = 3, BENCH_GROWTH(function, 6000, 60000, "objects", growth)
 #define BY_PROCESSES(function, growth)                                                             \
 	.max_rounds = 3, BENCH_GROWTH(function, 100, 1000, "processes", growth)
 #define TO_FULL(function)                                                                          \
