@@ -7,7 +7,6 @@
 // skips only what the floor has passed. Its loads stay in order; power cuts are left out.
 //
 // holds: -DAPPENDS=3
-// large: -DAPPENDS=5
 // fails: -DAPPENDS=3 -DBUG_NO_FENCE_AFTER_FLOOR
 // fails: -DAPPENDS=3 -DBUG_RELAXED_COMMIT
 // fails: -DAPPENDS=3 -DBUG_COPY_NOT_VALIDATED

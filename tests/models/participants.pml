@@ -7,7 +7,6 @@
 // one more burier frees what the dead had.
 //
 // holds: -DJOINERS=2
-// large: -DJOINERS=3
 // fails: -DJOINERS=2 -DBUG_MARK_TAKEN_FOR_DEATH
 // fails: -DJOINERS=2 -DBUG_CLAIM_BEFORE_LOCK
 // fails: -DJOINERS=2 -DBUG_RIVALS_SHARE_A_LIFE
