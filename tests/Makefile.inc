@@ -18,6 +18,7 @@ include tests/bench/Makefile.inc
 include tests/async/Makefile.inc
 include tests/tool/Makefile.inc
 include tests/torture/Makefile.inc
+include tests/operator/Makefile.inc
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(C_TESTS)

@@ -9,11 +9,14 @@ shmcoord_LDADD = $(libshmcoord_la_OBJECTS) $(TOOL_LIBS)
 
 shmcoord_SOURCES = tools/main.c tools/commands.def
 
+include tools/completion/Makefile.inc
+include tools/top/Makefile.inc
+
 shmcoord_SOURCES += tools/cli/cli.h tools/cli/command.c tools/cli/command.h tools/cli/deadline.c
 shmcoord_SOURCES += tools/cli/deadline.h tools/cli/help.c tools/cli/json.c tools/cli/measure.c
 shmcoord_SOURCES += tools/cli/measure.h tools/cli/message.c tools/cli/output.c tools/cli/parse.c
 shmcoord_SOURCES += tools/cli/follow.c tools/cli/follow.h
-shmcoord_SOURCES += tools/cli/segment.c tools/cli/table.c tools/cli/text.c
+shmcoord_SOURCES += tools/cli/program.c tools/cli/segment.c tools/cli/table.c tools/cli/text.c
 
 shmcoord_SOURCES += tools/jobs/companion.c tools/jobs/companion.h tools/jobs/ledger.c
 shmcoord_SOURCES += tools/jobs/ledger.h
@@ -21,6 +24,10 @@ shmcoord_SOURCES += tools/jobs/ledger.h
 shmcoord_SOURCES += tools/status/holds.c tools/status/kinds.c tools/status/mutex.c
 shmcoord_SOURCES += tools/status/process.c tools/status/sem.c tools/status/snapshot.c
 shmcoord_SOURCES += tools/status/journal.c tools/status/lock.c tools/status/status.h
+shmcoord_SOURCES += tools/status/cycles.c tools/status/cycles.h tools/status/cycles_view.c
+shmcoord_SOURCES += tools/status/kin.c tools/status/kin.h tools/status/usage.c tools/status/usage.h
+
+shmcoord_SOURCES += tools/commands/metrics.c tools/metrics/families.c tools/metrics/families.h
 
 shmcoord_SOURCES += tools/run/background.c tools/run/guardian.c tools/run/guardian.h
 shmcoord_SOURCES += tools/run/hold.c tools/run/hold.h tools/run/hold_lock.c tools/run/hold_mutex.c

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "cli/cli.h"
+#include "completion/complete.h"
 
 #define COMMAND(name) extern const struct command name##_command;
 #include "commands.def"
@@ -25,29 +24,11 @@ static const struct command shmcoord_command = {
 	.subcommands = commands,
 };
 
-/*
- * A file opened under the number of a closed standard stream would receive our
- * output. These stand-ins fail every read and write, and CMD does not inherit them.
- */
-static void reserve_standard_streams(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) != fd)
-			_exit(STATUS_FAILED);
-}
-
-static void *allocate(size_t size)
-{
-	return allocated(malloc(size));
-}
-
 int main(int argc, char **argv)
 {
-	reserve_standard_streams();
-	json_set_alloc_funcs(allocate, free);
-	int status = command_dispatch(&shmcoord_command, argc, argv);
-	int output_status = output_flush();
-
+	if (argc < 2 || strcmp(argv[1], COMPLETE_OPTION) != 0)
+		return command_main(&shmcoord_command, argc, argv);
+	complete(&shmcoord_command, argv + 2, (size_t)argc - 2);
 	segment_close();
-	return status != STATUS_DONE ? status : output_status;
+	return output_flush();
 }

@@ -28,8 +28,9 @@ struct shmcoord_holder_info {
 
 struct shmcoord_waiter_info {
 	const struct shmcoord_process_info *process;
-	uint32_t count; /* permits asked for */
-	int64_t age;    /* since it began to wait */
+	uint32_t count;    /* permits asked for */
+	bool asynchronous; /* no thread is blocked in it */
+	int64_t age;       /* since it began to wait */
 };
 
 /* Totals since the object was created. */

@@ -17,6 +17,7 @@ struct queued {
 	uint32_t queue;
 	uint32_t participant;
 	uint32_t count;
+	bool asynchronous;
 	uint64_t ticket;
 	int64_t since;
 };
@@ -53,6 +54,7 @@ static int gather_waiters(struct inspection *inspection)
 			.queue = sc_waiter_queue(word),
 			.participant = sc_waiter_owner(word),
 			.count = atomic_load(&waiter->count),
+			.asynchronous = (atomic_load(&waiter->flags) & SC_WAITER_ASYNC) != 0,
 			.ticket = atomic_load(&waiter->ticket),
 			.since = atomic_load(&waiter->since),
 		};
@@ -88,8 +90,12 @@ static void describe_waiters(struct inspection *inspection, const struct sc_ref 
 			process ? sc_report_allocate(report, sizeof(*waiter)) : NULL;
 		if (!waiter)
 			continue;
-		*waiter = (struct shmcoord_waiter_info){process, queued->count,
-							sc_since(queued->since, report->now)};
+		*waiter = (struct shmcoord_waiter_info){
+			.process = process,
+			.count = queued->count,
+			.asynchronous = queued->asynchronous,
+			.age = sc_since(queued->since, report->now),
+		};
 		sc_report_append(report, &inspection->scratch, waiter);
 	}
 	report->info->waiters =

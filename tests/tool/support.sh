@@ -172,6 +172,25 @@ at_exit() {
 	printf '%s\n' "${*@Q}" >>"$test_dir/at-exit"
 }
 
+terminal() {
+	tmux -S "$test_dir/tmux" "$@"
+}
+
+# start_terminal COMMAND...: runs it on a terminal of 80 by 24.
+start_terminal() {
+	at_exit tmux -S "$test_dir/tmux" kill-server
+	terminal -u -f /dev/null new-session -d -x 80 -y 24 "$@"
+}
+
+shows() {
+	[[ $(terminal capture-pane -p) == *"$1"* ]]
+}
+
+enter() {
+	terminal send-keys -l -- "$1"
+	terminal send-keys Enter
+}
+
 run_test() {
 	local group status=0
 	set -m

@@ -5,25 +5,10 @@
 # shellcheck source=tests/tool/support.sh
 . "$(dirname "$0")/support.sh"
 
-terminal() {
-	tmux -S "$test_dir/tmux" "$@"
-}
-
 open_terminal() {
 	asked=0
-	at_exit tmux -S "$test_dir/tmux" kill-server
-	terminal -u -f /dev/null new-session -d -x 80 -y 24 \
-		env PS1='$ ' HISTFILE= PATH="$PATH" bash --norc --noprofile
+	start_terminal env PS1='$ ' HISTFILE= PATH="$PATH" bash --norc --noprofile
 	await shows '$'
-}
-
-shows() {
-	[[ $(terminal capture-pane -p) == *"$1"* ]]
-}
-
-enter() {
-	terminal send-keys -l -- "$1"
-	terminal send-keys Enter
 }
 
 # What the shell makes of the last job, once it has its prompt back.

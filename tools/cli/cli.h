@@ -143,5 +143,8 @@ json_t *json_count(uint64_t count);
 json_t *json_id(const struct shmcoord_id *id);
 /* Prints `value` on one line, and drops the reference. */
 void json_print(json_t *value);
+/* The same for an object with one more member: a long array, made and printed an item at a time. */
+void json_print_with_list(json_t *object, const char *key, const void *items, size_t count,
+			  json_t *(*item_json)(const void *items, size_t index));
 
 #endif

@@ -81,6 +81,8 @@ extern const struct command_option common_options[];
 
 /* Follows `argv` down from `root` to a command, and runs it. Returns the exit status. */
 int command_dispatch(const struct command *root, int argc, char **argv);
+/* The same as a whole program, which ends by flushing its output and closing the segment. */
+int command_main(const struct command *root, int argc, char **argv);
 
 /* Reports wrong usage of the command being run, and returns the exit status for it. */
 __attribute__((format(printf, 1, 2))) int usage_error(const char *format, ...);

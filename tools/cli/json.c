@@ -73,14 +73,43 @@ json_t *json_count(uint64_t count)
 	return json_integer((json_int_t)count);
 }
 
-void json_print(json_t *value)
+/* Jansson writes a token at a time, and stdio's lock for each would cost as much as the rest. */
+static int write_token(const char *bytes, size_t size, void *stream)
+{
+	return fwrite_unlocked(bytes, 1, size, stream) == size ? 0 : -1;
+}
+
+static void dump(json_t *value, size_t flags)
 {
 	/* JSON lets the C1 controls through, and a terminal obeys them. */
-	size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) |
-		       (output_is_terminal() ? JSON_ENSURE_ASCII : 0);
+	flags |= JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15) |
+		 (output_is_terminal() ? JSON_ENSURE_ASCII : 0);
 
 	/* A failure to write stays in the stream for output_flush(). */
-	(void)json_dumpf(value, stdout, flags);
-	putchar('\n');
+	flockfile(stdout);
+	(void)json_dump_callback(value, write_token, stdout, flags);
+	funlockfile(stdout);
 	json_decref(value);
+}
+
+void json_print(json_t *value)
+{
+	dump(value, 0);
+	putchar('\n');
+}
+
+void json_print_with_list(json_t *object, const char *key, const void *items, size_t count,
+			  json_t *(*item_json)(const void *items, size_t index))
+{
+	const char *separator = json_object_size(object) ? "," : "";
+
+	putchar('{');
+	dump(object, JSON_EMBED);
+	printf("%s\"%s\":[", separator, key);
+	for (size_t i = 0; i < count; i++) {
+		if (i > 0)
+			putchar(',');
+		dump(item_json(items, i), 0);
+	}
+	puts("]}");
 }

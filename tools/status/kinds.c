@@ -12,10 +12,8 @@ const struct kind_view *kind_view_of(enum shmcoord_kind kind)
 {
 	static const struct kind_view bare_view;
 	static const struct kind_view *const views[] = {
-		[SHMCOORD_KIND_SEM] = &sem_view,
-		[SHMCOORD_KIND_MUTEX] = &mutex_view,
-		[SHMCOORD_KIND_LOCK] = &lock_view,
-		[SHMCOORD_KIND_JOURNAL] = &journal_view,
+		[SHMCOORD_KIND_SEM] = &sem_view,     [SHMCOORD_KIND_MUTEX] = &mutex_view,
+		[SHMCOORD_KIND_LOCK] = &lock_view,   [SHMCOORD_KIND_JOURNAL] = &journal_view,
 		[SHMCOORD_KIND_WHEEL] = &wheel_view,
 	};
 

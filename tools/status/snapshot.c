@@ -1,7 +1,24 @@
 // SPDX-License-Identifier: MIT
 /* The segment as a whole, and what objects of every kind have in common. */
+#include <stdlib.h>
+#include <string.h>
+
 #include "jobs/companion.h"
 #include "status.h"
+
+static int by_name(const void *name, const void *entry)
+{
+	return strcmp(name, (*(const struct shmcoord_object_info *const *)entry)->name);
+}
+
+const struct shmcoord_object_info *snapshot_find(const struct shmcoord_snapshot *snapshot,
+						 const char *name)
+{
+	const struct shmcoord_object_info *const *entry =
+		bsearch(name, snapshot->objects, snapshot->object_count, sizeof(void *), by_name);
+
+	return entry ? *entry : NULL;
+}
 
 void object_print(const struct shmcoord_object_info *object, bool alone)
 {
@@ -64,10 +81,14 @@ void snapshot_print(const struct shmcoord_snapshot *snapshot)
 	}
 }
 
-json_t *snapshot_json(const struct shmcoord_snapshot *snapshot)
+static json_t *entry_json(const void *objects, size_t index)
+{
+	return object_json(((const struct shmcoord_object_info *const *)objects)[index]);
+}
+
+void snapshot_print_json(const struct shmcoord_snapshot *snapshot, json_t *cycles)
 {
 	json_t *processes = json_array();
-	json_t *contents = json_array();
 	json_t *json = json_object();
 
 	for (size_t i = 0; i < snapshot->process_count; i++) {
@@ -76,8 +97,6 @@ json_t *snapshot_json(const struct shmcoord_snapshot *snapshot)
 		json_object_set_new(process, "age", json_duration(snapshot->processes[i]->age));
 		json_array_append_new(processes, process);
 	}
-	for (size_t i = 0; i < snapshot->object_count; i++)
-		json_array_append_new(contents, object_json(snapshot->objects[i]));
 	json_object_set_new(json, "path", json_text(snapshot->path));
 	json_object_set_new(json, "format", json_count(snapshot->format));
 	json_object_set_new(json, "mode", json_text(short_text("%04o", snapshot->mode).text));
@@ -87,6 +106,7 @@ json_t *snapshot_json(const struct shmcoord_snapshot *snapshot)
 	json_object_set_new(json, "memory", json_count(snapshot->memory));
 	json_object_set_new(json, "max_size", json_count(snapshot->max_size));
 	json_object_set_new(json, "processes", processes);
-	json_object_set_new(json, "objects", contents);
-	return json;
+	json_object_set_new(json, "cycles", cycles);
+	json_print_with_list(json, "objects", snapshot->objects, snapshot->object_count,
+			     entry_json);
 }

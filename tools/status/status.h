@@ -39,6 +39,9 @@ size_t report_attached(const struct shmcoord_snapshot *snapshot);
 void object_print(const struct shmcoord_object_info *object, bool alone);
 json_t *object_json(const struct shmcoord_object_info *object);
 void snapshot_print(const struct shmcoord_snapshot *snapshot);
-json_t *snapshot_json(const struct shmcoord_snapshot *snapshot);
+void snapshot_print_json(const struct shmcoord_snapshot *snapshot, json_t *cycles);
+/* NULL if no object has that name. */
+const struct shmcoord_object_info *snapshot_find(const struct shmcoord_snapshot *snapshot,
+						 const char *name);
 
 #endif
