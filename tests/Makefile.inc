@@ -19,6 +19,7 @@ include tests/async/Makefile.inc
 include tests/tool/Makefile.inc
 include tests/torture/Makefile.inc
 include tests/operator/Makefile.inc
+include tests/examples/Makefile.inc
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(C_TESTS)
