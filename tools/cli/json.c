@@ -73,10 +73,13 @@ json_t *json_count(uint64_t count)
 	return json_integer((json_int_t)count);
 }
 
-/* Jansson writes a token at a time, and stdio's lock for each would cost as much as the rest. */
+/* Jansson writes a token at a time, mostly of one byte, for which fwrite() is slow. */
 static int write_token(const char *bytes, size_t size, void *stream)
 {
-	return fwrite_unlocked(bytes, 1, size, stream) == size ? 0 : -1;
+	for (size_t i = 0; i < size; i++)
+		if (putc_unlocked(bytes[i], stream) == EOF)
+			return -1;
+	return 0;
 }
 
 static void dump(json_t *value, size_t flags)
