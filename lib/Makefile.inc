@@ -186,6 +186,8 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/tasks/guard.h \
 	lib/primitives/tasks/handlers.c \
 	lib/primitives/tasks/handlers.h \
+	lib/primitives/tasks/intake.c \
+	lib/primitives/tasks/intake.h \
 	lib/primitives/tasks/kind.c \
 	lib/primitives/tasks/kind.h \
 	lib/primitives/tasks/request.c \

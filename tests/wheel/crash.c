@@ -172,6 +172,23 @@ static const struct scenario cancelling = {
 	.after_death = cancelled_or_not,
 };
 
+/* Near tasks skip the intake. With this step they are still not due for minutes. */
+static void make_task_on_the_wheel(void)
+{
+	make_plain();
+	const struct shmcoord_id husk = add_text(wheel, 1, "other", "");
+
+	id = add_text(wheel, 1, LONG_NAME, LONG_TEXT);
+	require_ok(shmcoord_wheel_cancel(wheel, &husk));
+}
+
+static const struct scenario cancelling_beside_a_husk = {
+	.arrange = make_task_on_the_wheel,
+	.prepare = attach,
+	.operate = cancel_task,
+	.after_death = cancelled_or_not,
+};
+
 static void make_periodic_task(void)
 {
 	make_plain();
@@ -209,6 +226,10 @@ static void make_tasks_that_cascade(void)
 	add_text(wheel, SHMCOORD_MS(3), "job", "a");
 	add_text(wheel, SHMCOORD_MS(3), "job", "b");
 	outlast(SHMCOORD_MS(3));
+	/* A copy has all its tasks in its intake. */
+	require_ok(shmcoord_object_rename(segment, NAME, "original", 0));
+	require_ok(shmcoord_object_copy(segment, "original", segment, NAME, 0));
+	wheel = open_wheel(segment);
 }
 
 static void attach_as_runner(void)
@@ -397,6 +418,7 @@ int main(void)
 		SCENARIO(adding_to_a_pool_that_must_grow),
 		SCENARIO(adding_for_a_runner_that_sleeps),
 		SCENARIO(cancelling),
+		SCENARIO(cancelling_beside_a_husk),
 		SCENARIO(rescheduling),
 		SCENARIO(ticking_through_a_cascade),
 		SCENARIO(failing),

@@ -278,6 +278,45 @@ TEST(tasks_of_one_time_keep_their_order_down_every_level)
 	require_text(seen.text, expected);
 }
 
+static int require_next(const struct shmcoord_task *task, void *last)
+{
+	int number = 0;
+
+	memcpy(&number, task->data, sizeof(number));
+	require(number > *(int *)last && number % 3 != 0);
+	*(int *)last = number;
+	return 0;
+}
+
+/* Some are pushed out of a long intake, some out of a short one, and some are still in it. */
+TEST(many_tasks_of_one_time_keep_their_order_through_the_intake)
+{
+	enum {
+		COUNT = 30000
+	};
+	struct shmcoord *segment = open_with_frozen_clock();
+	struct shmcoord_wheel *wheel = open_wheel(segment);
+	struct shmcoord_id *ids = test_memory(COUNT * sizeof(*ids));
+	const int64_t due = fake_now + HOUR;
+	int last = 0;
+
+	require_ok(shmcoord_wheel_handle(wheel, "next", require_next, &last));
+	for (int number = 0; number < COUNT; number++) {
+		if (number == COUNT - 10)
+			fake_now = due - 1;
+		require_ok(shmcoord_wheel_add(wheel, due - fake_now, "next", &number,
+					      sizeof(number), &ids[number]));
+		if (number % 6 == 0)
+			require_ok(shmcoord_wheel_cancel(wheel, &ids[number]));
+	}
+	for (int number = 3; number < COUNT; number += 6)
+		require_ok(shmcoord_wheel_cancel(wheel, &ids[number]));
+	require_sound(segment);
+	fake_now += SHMCOORD_MS(1);
+	require_equal(shmcoord_wheel_tick(wheel, 0), COUNT / 3 * 2);
+	require_sound(segment);
+}
+
 /* Ticking through the years would outlast any test. */
 TEST(leases_and_objects_end_on_time_across_any_gap)
 {
@@ -344,6 +383,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		ENTRY(the_wheel_agrees_with_a_list),
 		ENTRY(tasks_of_one_time_keep_their_order_down_every_level),
+		ENTRY(many_tasks_of_one_time_keep_their_order_through_the_intake),
 		ENTRY(leases_and_objects_end_on_time_across_any_gap),
 		ENTRY(an_expiry_that_is_put_off_or_cleared_deletes_nothing),
 	};

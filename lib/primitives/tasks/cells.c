@@ -81,6 +81,7 @@ int sc_tasks_create(const struct sc_ref *ref, const struct sc_wheel_settings *se
 		return result;
 	struct sc_ledger *ledger = memory;
 	sc_poke(&ledger->next, SC_NEVER);
+	sc_poke(&ledger->intake_due, SC_NEVER);
 	return sc_cells_grow(ref, 1);
 }
 
@@ -101,12 +102,15 @@ int sc_tasks_init(struct sc_tasks *tasks, const struct sc_ref *ref)
 void sc_cells_map(struct sc_tasks *tasks)
 {
 	for (uint32_t tier = 0; tier < SC_CELL_TIERS; tier++) {
-		if (tasks->tiers[tier] && tier_first(tier) < tasks->mapped)
+		uint32_t first = tier_first(tier);
+		if (first < tasks->mapped)
 			continue;
-		tasks->tiers[tier] =
-			sc_extent_at(tasks->ref, SC_EXTENT_CELLS + tier, tier_size(tier));
-		if (!tasks->tiers[tier])
+		void *cells = sc_extent_at(tasks->ref, SC_EXTENT_CELLS + tier, tier_size(tier));
+		if (!cells)
 			return;
+		for (uint32_t top = tier == 0 ? 0 : SC_TIER_BITS + tier - 1;
+		     top < SC_TIER_BITS + tier; top++)
+			tasks->bases[top] = (uintptr_t)cells - first * sizeof(struct sc_cell);
 		// Another thread may fork here.
 		atomic_signal_fence(memory_order_seq_cst);
 		tasks->mapped = tier_first(tier + 1) - 1;

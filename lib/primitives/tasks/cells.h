@@ -15,7 +15,7 @@ enum sc_role {
 	SC_CELL_FREE,
 	SC_CELL_HANDLER, // in its bucket
 	SC_CELL_SPILL,   // counts only while its owner has the same serial number
-	SC_TASK_WAITING, // on the wheel
+	SC_TASK_WAITING, // on the wheel, or in its intake
 	SC_TASK_READY,   // in its handler's list
 	SC_TASK_RUNNING, // in the list of those
 	SC_TASK_FAILED,  // on its way to the error queue, with that record's number as `due`
@@ -78,12 +78,16 @@ struct sc_revision {
 };
 
 #define SC_HANDLER_BUCKETS 1024U
+#define SC_INTAKE_SIZE 4096U
 
 // The first extent. The wheel follows it.
 struct sc_ledger {
 	alignas(SC_CACHE_LINE) _Atomic uint64_t serial;
-	_Atomic int64_t next; // nothing on the wheel is due before this
+	_Atomic int64_t next;       // nothing on the wheel is due before this
+	_Atomic int64_t intake_due; // nor anything in the intake; `next` is no later
 	_Atomic int64_t used_at;
+	_Atomic uint32_t intake_head; // these two count places, and wrap
+	_Atomic uint32_t intake_tail;
 	_Atomic uint32_t reach; // no cell beyond this one was ever used
 	_Atomic uint32_t free;  // the head of a list
 	_Atomic uint32_t used;  // cells
@@ -92,9 +96,10 @@ struct sc_ledger {
 	_Atomic uint32_t ready;
 	_Atomic uint32_t running;
 	_Atomic uint32_t runs;     // the head of the list of running tasks
+	_Atomic uint32_t husk;     // a cell that is free, but still on the wheel: see task.h
 	_Atomic uint32_t draining; // someone waits for a handler's last task to end
 
-	alignas(SC_CACHE_LINE) _Atomic uint64_t completed;
+	_Atomic uint64_t completed;
 	// Counts the times that a handler came to have ready tasks, and how many of those
 	// all runners have been woken for.
 	_Atomic uint32_t readied;
@@ -102,6 +107,7 @@ struct sc_ledger {
 	struct sc_revision revision;
 
 	alignas(SC_CACHE_LINE) _Atomic uint32_t buckets[SC_HANDLER_BUCKETS];
+	_Atomic uint32_t intake[SC_INTAKE_SIZE]; // see intake.h
 };
 
 // Written once.
@@ -131,16 +137,25 @@ static_assert(sizeof(struct sc_wheel_body) == sizeof(((struct sc_object *)0)->bo
 #define SC_TIER_BITS 9U
 #define SC_CELLS_MAX (1U << (SC_TIER_BITS + SC_CELL_TIERS - 1))
 
+// The handler of the last task that was added. It is known while its cell has that state.
+struct sc_recent_handler {
+	struct sc_cell *cell;
+	uint64_t state;
+	uint32_t index;
+	char name[SHMCOORD_NAME_MAX + 1];
+};
+
 // A wheel as one process sees it. Threads that share one do so under the latch.
 struct sc_tasks {
 	const struct sc_ref *ref;
 	struct sc_wheel_body *body;
 	struct sc_ledger *ledger;
 	uint32_t mapped; // the last cell whose address is known
-	uint32_t recent; // hint: the handler of the last task added
 	struct sc_wheel wheel;
 	struct sc_wheel_settings settings; // a copy that nobody else can change
-	struct sc_cell *tiers[SC_CELL_TIERS];
+	// By an index's highest bit: where cell 0 would be if the pool were all that tier.
+	uintptr_t bases[SC_TIER_BITS + SC_CELL_TIERS - 1];
+	struct sc_recent_handler recent;
 };
 
 #define sc_fail_broken() sc_damaged("a wheel's lists are broken")
@@ -173,9 +188,9 @@ SC_INLINE struct sc_cell *sc_cell_at(const struct sc_tasks *tasks, uint32_t inde
 {
 	if (sc_unlikely(index - 1 >= tasks->mapped))
 		return NULL;
-	uint32_t top = 31 - (uint32_t)__builtin_clz(index | 1U << (SC_TIER_BITS - 1));
-	uint32_t first = 1U << top & ~(1U << (SC_TIER_BITS - 1));
-	struct sc_cell *cell = tasks->tiers[top - (SC_TIER_BITS - 1)] + (index - first);
+	struct sc_cell *cell =
+		(struct sc_cell *)(tasks->bases[31 ^ (uint32_t)__builtin_clz(index)] +
+				   (uintptr_t)index * sizeof(*cell));
 	if (!cell)
 		__builtin_unreachable();
 	return cell;
@@ -233,18 +248,23 @@ SC_INLINE struct sc_cell *sc_cell_take(struct sc_tasks *tasks, uint32_t *index)
 	return cell;
 }
 
+SC_INLINE void sc_cell_list_as_free(struct sc_ledger *ledger, uint32_t index, struct sc_cell *cell)
+{
+	sc_poke(&cell->timer.next, sc_peek(&ledger->free));
+	sc_poke(&ledger->free, index);
+	sc_adjust(&ledger->used, -1);
+}
+
 SC_INLINE void sc_cell_give(struct sc_tasks *tasks, uint32_t index, struct sc_cell *cell)
 {
 	sc_cell_commit(cell, 0, SC_CELL_FREE);
-	sc_poke(&cell->timer.next, sc_peek(&tasks->ledger->free));
-	sc_poke(&tasks->ledger->free, index);
-	sc_adjust(&tasks->ledger->used, -1);
+	sc_cell_list_as_free(tasks->ledger, index, cell);
 }
 
-SC_INLINE uint64_t sc_next_serial(struct sc_tasks *tasks)
+SC_INLINE uint64_t sc_next_serial(struct sc_ledger *ledger)
 {
-	uint64_t serial = sc_peek(&tasks->ledger->serial) + 1;
-	sc_poke(&tasks->ledger->serial, serial);
+	uint64_t serial = sc_peek(&ledger->serial) + 1;
+	sc_poke(&ledger->serial, serial);
 	return serial;
 }
 
@@ -268,14 +288,6 @@ SC_INLINE bool sc_cell_write(struct sc_tasks *tasks, uint32_t index, struct sc_c
 	return sc_likely(size == part) ||
 	       sc_spills_write(tasks, index, serial, (const unsigned char *)bytes + part,
 			       size - part);
-}
-
-// Frees a task or a handler that is in no list, with its spills.
-SC_INLINE bool sc_cell_free(struct sc_tasks *tasks, uint32_t index, struct sc_cell *cell)
-{
-	uint32_t more = sc_peek(&cell->more);
-	sc_cell_give(tasks, index, cell);
-	return sc_likely(more == 0) || sc_spills_free(tasks, more);
 }
 
 // Copies a task's or a handler's bytes, with a NUL after them, unless `out` is NULL. Returns

@@ -14,9 +14,10 @@ struct census {
 	int64_t listed; // ready tasks, in their handlers' lists
 };
 
-static bool waiting(const struct sc_timer *timer)
+static bool waiting_or_husk(const struct sc_timer *timer)
 {
-	return sc_role_of(sc_cell_of(timer)) == SC_TASK_WAITING;
+	enum sc_role role = sc_role_of(sc_cell_of(timer));
+	return role == SC_TASK_WAITING || role == SC_CELL_FREE;
 }
 
 static bool has_role(const struct sc_timer *timer, const void *role)
@@ -42,7 +43,7 @@ static const char *task_fault(struct sc_tasks *tasks, uint32_t index, const stru
 	if (size < 0)
 		return "a task has lost its payload";
 	uint64_t tick = sc_wheel_tick_of(&tasks->wheel, sc_peek(&task->timer.due));
-	if (waiting(&task->timer) &&
+	if (sc_role_of(task) == SC_TASK_WAITING &&
 	    sc_wheel_time_of(&tasks->wheel, SC_MAX(tick, sc_peek(tasks->wheel.hand))) <
 		    sc_peek(&tasks->ledger->next))
 		return "a task is due before any runner would wake";
@@ -109,18 +110,20 @@ static const char *fault_of(struct sc_tasks *tasks)
 		return fault;
 	const uint32_t *roles = census.roles;
 	uint32_t pending = roles[SC_TASK_WAITING] + roles[SC_TASK_READY] + roles[SC_TASK_RUNNING];
-	if (sc_wheel_verify(&tasks->wheel, sc_cell_timers(tasks), waiting) !=
-	    roles[SC_TASK_WAITING])
+	uint32_t husks = sc_cell_as(tasks, sc_peek(&ledger->husk), SC_CELL_FREE) != NULL;
+	int64_t unfiled = sc_intake_verify(tasks);
+	int64_t filed = sc_wheel_verify(&tasks->wheel, sc_cell_timers(tasks), waiting_or_husk);
+	if (unfiled < 0 || filed < 0 || unfiled + filed != roles[SC_TASK_WAITING] + husks)
 		return "its slots do not hold just the tasks that wait";
 	if (census.listed != roles[SC_TASK_READY] ||
 	    sc_timers_verify(sc_cell_timers(tasks), sc_peek(&ledger->runs), has_role,
 			     &(enum sc_role){SC_TASK_RUNNING}) != roles[SC_TASK_RUNNING])
 		return "its lists do not hold just the tasks that are ready or running";
 	if (census.cells != pending + roles[SC_CELL_HANDLER] + roles[SC_CELL_SPILL] ||
-	    !free_list_has(tasks, roles[SC_CELL_FREE]))
+	    !free_list_has(tasks, roles[SC_CELL_FREE] - husks))
 		return "some cells are neither in use nor free";
 	if (sc_peek(&ledger->pending) != pending || census.counted != pending ||
-	    census.periodic != 0 || sc_peek(&ledger->used) != census.cells ||
+	    census.periodic != 0 || sc_peek(&ledger->used) != census.cells + husks ||
 	    sc_peek(&ledger->handlers) != roles[SC_CELL_HANDLER] ||
 	    sc_peek(&ledger->ready) != roles[SC_TASK_READY] ||
 	    sc_peek(&ledger->running) != roles[SC_TASK_RUNNING])

@@ -18,6 +18,8 @@ static void forget_lists(struct sc_ledger *ledger)
 	sc_poke(&ledger->ready, 0);
 	sc_poke(&ledger->running, 0);
 	sc_poke(&ledger->runs, 0);
+	sc_poke(&ledger->husk, 0);
+	sc_intake_reset(ledger);
 }
 
 // A handler's `due` becomes the cell that stands for its name: itself, a twin, or none.
@@ -79,7 +81,7 @@ static bool adopt_task(struct sc_tasks *tasks, uint32_t index, struct sc_cell *t
 		sc_cell_commit(task, 0, SC_CELL_FREE);
 		return true;
 	}
-	sc_task_count(tasks, task, handler, 1);
+	sc_task_count(tasks->ledger, task, handler, 1);
 	if (sc_role_of(task) == SC_TASK_RUNNING) {
 		// The lives on the disk may be older than the task, and so come again.
 		if (rebooted)
@@ -160,10 +162,16 @@ int sc_tasks_locked(struct sc_tasks *tasks, int taken)
 	return 0;
 }
 
-int sc_tasks_lock_slowly(struct sc_tasks *tasks)
+int sc_tasks_lock(struct sc_tasks *tasks)
 {
 	return sc_tasks_locked(
 		tasks, sc_latch_await(tasks->ref->segment, &tasks->body->latch, "the wheel"));
+}
+
+int sc_wheel_lock_slowly(struct shmcoord_wheel *wheel)
+{
+	int result = sc_wheel_enter(wheel);
+	return result < 0 ? result : sc_tasks_lock(&wheel->tasks);
 }
 
 void sc_tasks_settle(struct sc_tasks *tasks, const struct sc_death *death)

@@ -41,22 +41,23 @@ bool sc_tasks_repair(struct sc_tasks *tasks, bool rebooted);
 // or an error with the latch free.
 int sc_tasks_locked(struct sc_tasks *tasks, int taken);
 
-int sc_tasks_lock_slowly(struct sc_tasks *tasks);
+int sc_tasks_lock(struct sc_tasks *tasks);
 
-SC_INLINE int sc_tasks_lock(struct sc_tasks *tasks, uint32_t self)
-{
-	if (sc_unlikely(!sc_latch_take_fast(&tasks->body->latch, self)))
-		return sc_tasks_lock_slowly(tasks);
-	if (sc_unlikely(sc_peek(&tasks->ledger->reach) > tasks->mapped))
-		sc_cells_map(tasks);
-	return 0;
-}
+int sc_wheel_lock_slowly(struct shmcoord_wheel *wheel);
 
 // Enters the handle and takes the latch.
 SC_INLINE int sc_wheel_lock(struct shmcoord_wheel *wheel)
 {
-	int result = sc_wheel_enter(wheel);
-	return result < 0 ? result : sc_tasks_lock(&wheel->tasks, sc_handle_self(&wheel->handle));
+	uint32_t self = 0;
+	if (sc_unlikely(!wheel || !sc_handle_ready(&wheel->handle, &self)))
+		return sc_wheel_lock_slowly(wheel);
+	struct sc_tasks *tasks = &wheel->tasks;
+	if (sc_unlikely((sc_peek(&tasks->body->runners.gate) & SC_GATE_DELETED) ||
+			!sc_latch_take_fast(&tasks->body->latch, self)))
+		return sc_wheel_lock_slowly(wheel);
+	if (sc_unlikely(sc_peek(&tasks->ledger->reach) > tasks->mapped))
+		sc_cells_map(tasks);
+	return 0;
 }
 
 // Releases the latch and returns `result`. After damage, the next holder repairs the wheel.

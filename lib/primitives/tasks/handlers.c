@@ -74,16 +74,20 @@ bool sc_handler_link(struct sc_tasks *tasks, uint32_t index, struct sc_cell *han
 				index, &handler->timer);
 }
 
-int sc_handler_provide(struct sc_tasks *tasks, const struct sc_handler_name *name, uint32_t *index)
+uint32_t sc_handler_cells_needed(struct sc_tasks *tasks, const struct sc_handler_name *name)
 {
-	if (sc_handler_find(tasks, name, index))
-		return 0;
+	uint32_t index = 0;
+	return sc_handler_find(tasks, name, &index) ? 0 : sc_cells_for(name->size, SC_INLINE_BYTES);
+}
+
+static int make(struct sc_tasks *tasks, const struct sc_handler_name *name, uint32_t *index)
+{
 	if (sc_peek(&tasks->ledger->handlers) >= SHMCOORD_HANDLERS_MAX)
 		return sc_fail(ENOSPC,
 			       "the wheel's tasks name %d handlers, which is the limit; put what "
 			       "differs in the payload",
 			       SHMCOORD_HANDLERS_MAX);
-	uint64_t serial = sc_next_serial(tasks);
+	uint64_t serial = sc_next_serial(tasks->ledger);
 	struct sc_cell *cell = sc_cell_take(tasks, index);
 	if (!cell ||
 	    !sc_cell_write(tasks, *index, cell, serial, name->text, name->size, SC_INLINE_BYTES))
@@ -96,9 +100,37 @@ int sc_handler_provide(struct sc_tasks *tasks, const struct sc_handler_name *nam
 	return sc_handler_link(tasks, *index, cell) ? 0 : sc_fail_broken();
 }
 
+int sc_handler_provide(struct sc_tasks *tasks, const struct sc_handler_name *name)
+{
+	// The fences are for a child that another thread forks meanwhile.
+	struct sc_recent_handler *recent = &tasks->recent;
+	recent->cell = NULL;
+	atomic_signal_fence(memory_order_seq_cst);
+	int result = sc_handler_find(tasks, name, &recent->index)
+			     ? 0
+			     : make(tasks, name, &recent->index);
+	struct sc_cell *cell = sc_cell_as(tasks, recent->index, SC_CELL_HANDLER);
+	if (result < 0 || !cell)
+		return result < 0 ? result : sc_fail_broken();
+	recent->state = sc_peek(&cell->state);
+	memcpy(recent->name, name->text, name->size);
+	recent->name[name->size] = '\0';
+	atomic_signal_fence(memory_order_seq_cst);
+	recent->cell = cell;
+	return 0;
+}
+
 bool sc_handler_unlink(struct sc_tasks *tasks, uint32_t index, struct sc_cell *handler)
 {
 	sc_adjust(&tasks->ledger->handlers, -1);
 	return sc_timers_remove(sc_cell_timers(tasks), bucket_of(tasks, sc_peek(&handler->hash)),
 				index, &handler->timer);
+}
+
+bool sc_handler_free(struct sc_tasks *tasks, uint32_t index, struct sc_cell *handler)
+{
+	if (!sc_handler_unlink(tasks, index, handler))
+		return false;
+	sc_cell_give(tasks, index, handler);
+	return sc_spills_free(tasks, sc_peek(&handler->more));
 }

@@ -23,32 +23,31 @@ bool sc_handler_read(const struct sc_tasks *tasks, uint32_t index, char text[SHM
 size_t sc_task_handler_name(const struct sc_tasks *tasks, const struct sc_cell *task,
 			    char text[SHMCOORD_NAME_MAX + 1]);
 
-// The handler at a hinted index, if its name is short and is `text`; else NULL.
-SC_INLINE struct sc_cell *sc_handler_guess(const struct sc_tasks *tasks, uint32_t index,
-					   const char *text)
-{
-	struct sc_cell *cell = sc_cell_as(tasks, index, SC_CELL_HANDLER);
-	uint32_t size = cell ? sc_peek(&cell->size) : 0;
-	if (sc_unlikely(size - 1 >= SC_INLINE_BYTES))
-		return NULL;
-	for (uint32_t i = 0; i < size; i++)
-		if (sc_unlikely((unsigned char)text[i] != cell->bytes[i] || text[i] == '\0'))
-			return NULL;
-	return sc_likely(text[size] == '\0') ? cell : NULL;
-}
-
 // The rest runs under the latch.
+
+SC_INLINE bool sc_handler_is_recent(const struct sc_tasks *tasks, const char *text)
+{
+	const struct sc_recent_handler *recent = &tasks->recent;
+	return sc_likely(recent->cell && sc_peek(&recent->cell->state) == recent->state &&
+			 strcmp(text, recent->name) == 0);
+}
 
 // Returns NULL if no task has that handler.
 struct sc_cell *sc_handler_find(struct sc_tasks *tasks, const struct sc_handler_name *name,
 				uint32_t *index);
 
-// Finds it, or makes it from spare cells; then a task must follow.
-int sc_handler_provide(struct sc_tasks *tasks, const struct sc_handler_name *name, uint32_t *index);
+// The spare cells that sc_handler_provide() would take.
+uint32_t sc_handler_cells_needed(struct sc_tasks *tasks, const struct sc_handler_name *name);
+
+// Finds it, or makes it from spare cells, and makes it the recent one. A task must follow.
+int sc_handler_provide(struct sc_tasks *tasks, const struct sc_handler_name *name);
 
 // Puts a handler in its bucket, or takes it out.
 bool sc_handler_link(struct sc_tasks *tasks, uint32_t index, struct sc_cell *handler);
 bool sc_handler_unlink(struct sc_tasks *tasks, uint32_t index, struct sc_cell *handler);
+
+// Frees a handler that has no tasks.
+bool sc_handler_free(struct sc_tasks *tasks, uint32_t index, struct sc_cell *handler);
 
 // Whether it has tasks that do not repeat.
 SC_INLINE bool sc_handler_undrained(const struct sc_cell *handler)

@@ -63,7 +63,7 @@ static int begin(struct round *round, const struct sc_work *work, int64_t now)
 		return sc_no_memory();
 	struct sc_task_view *view = round->view;
 	if (!sc_task_view(tasks, work->index, work->task, now, view) ||
-	    !sc_task_unlist(tasks, work->index, work->task) ||
+	    !sc_task_unlink(tasks, work->index, work->task) ||
 	    !sc_task_begin(tasks, work->index, work->task))
 		return sc_fail_broken();
 	view->task.attempt++;
@@ -90,7 +90,7 @@ static bool finish(struct sc_tasks *tasks, const struct sc_task_view *view, int 
 	if (!task || sc_serial_of(task) != view->serial ||
 	    sc_peek(&task->task.runner) != sc_self(tasks->ref->segment))
 		return true;
-	if (!sc_task_unlist(tasks, view->index, task))
+	if (!sc_task_unlink(tasks, view->index, task))
 		return false;
 	if (result != 0)
 		return sc_task_fail(tasks, view->index, task, result);

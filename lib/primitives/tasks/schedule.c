@@ -26,19 +26,22 @@ static SC_NOINLINE int prepare(struct sc_tasks *tasks, const char *text, uint32_
 					 tasks->settings.max_pending);
 			break;
 		}
-		struct sc_cell *handler = sc_handler_find(tasks, &name, &tasks->recent);
-		uint32_t all = cells + (handler ? 0 : sc_cells_for(name.size, SC_INLINE_BYTES));
+		if (!sc_tasks_clear_husk(tasks)) {
+			result = sc_fail_broken();
+			break;
+		}
+		uint32_t all = cells + sc_handler_cells_needed(tasks, &name);
 		if (!sc_cells_spare(tasks, all))
 			sc_cells_map(tasks);
 		if (sc_cells_spare(tasks, all)) {
-			result = handler ? 0 : sc_handler_provide(tasks, &name, &tasks->recent);
+			result = sc_handler_provide(tasks, &name);
 			break;
 		}
 		uint64_t wanted = (uint64_t)sc_peek(&tasks->ledger->used) + all;
 		(void)sc_tasks_unlock(tasks, 0);
 		result = grow(tasks->ref, wanted);
 		if (result == 0)
-			result = sc_tasks_lock_slowly(tasks);
+			result = sc_tasks_lock(tasks);
 		if (result < 0)
 			return result;
 	}
@@ -58,33 +61,28 @@ SC_INLINE int add(struct shmcoord_wheel *wheel, int64_t delay, int64_t period, c
 		return sc_null_argument();
 	if (sc_unlikely(size > SHMCOORD_PAYLOAD_MAX))
 		return refuse_payload(size);
-	int result = sc_wheel_enter(wheel);
-	if (sc_unlikely(result < 0))
-		return result;
-	struct sc_tasks *tasks = &wheel->tasks;
 	int64_t now = sc_now(wheel->handle.ref.segment);
-	result = sc_tasks_lock(tasks, (uint32_t)sc_peek(&wheel->handle.tag));
+	int result = sc_wheel_lock(wheel);
 	if (sc_unlikely(result < 0))
 		return result;
 
+	struct sc_tasks *tasks = &wheel->tasks;
+	struct sc_ledger *ledger = tasks->ledger;
 	uint32_t cells = sc_cells_for((uint32_t)size, sc_task_room(period));
-	struct sc_cell *handler = sc_handler_guess(tasks, tasks->recent, name);
-	if (sc_unlikely(!handler || !sc_cells_spare(tasks, cells) ||
+	if (sc_unlikely(!sc_handler_is_recent(tasks, name) || !sc_cells_spare(tasks, cells) ||
 			sc_peek(&tasks->ledger->pending) >= tasks->settings.max_pending)) {
 		result = prepare(tasks, name, cells);
 		if (result < 0)
 			return result;
-		handler = sc_cell_at(tasks, tasks->recent);
 	}
 	int64_t due = sc_task_due(tasks, now, delay);
 	struct sc_task_terms terms = {due, period, delay > 0 ? due : now, data, (uint32_t)size, 0};
-	uint64_t serial = sc_next_serial(tasks);
+	sc_poke(&ledger->used_at, now);
+	uint64_t serial = sc_next_serial(ledger);
 	uint32_t index = 0;
 	struct sc_cell *task = sc_cell_take(tasks, &index);
-	if (sc_unlikely(!task || !handler ||
-			!sc_task_make(tasks, index, task, serial, tasks->recent, handler, &terms)))
+	if (sc_unlikely(!task || !sc_task_make(tasks, index, task, serial, &terms)))
 		return sc_tasks_unlock(tasks, sc_fail_broken());
-	sc_poke(&tasks->ledger->used_at, now);
 	if (out)
 		*out = sc_id_make(tasks->settings.key, index, serial);
 	return sc_tasks_unlock(tasks, 0);
@@ -134,10 +132,9 @@ static SC_NOINLINE int look_again(struct sc_tasks *tasks, const struct shmcoord_
 	return 0;
 }
 
-// Takes the latch, and takes a task that is not running off its list. A failure leaves
-// the latch free.
-SC_INLINE int withdraw(struct shmcoord_wheel *wheel, const struct shmcoord_id *id, uint32_t *index,
-		       struct sc_cell **task)
+// Takes the latch, and finds a task that is not running. A failure leaves the latch free.
+SC_INLINE int lock_task(struct shmcoord_wheel *wheel, const struct shmcoord_id *id, uint32_t *index,
+			struct sc_cell **task)
 {
 	int result = sc_likely(id) ? sc_wheel_lock(wheel) : sc_null_argument();
 	if (sc_unlikely(result < 0))
@@ -146,7 +143,7 @@ SC_INLINE int withdraw(struct shmcoord_wheel *wheel, const struct shmcoord_id *i
 	*task = find(tasks, id, index);
 	if (sc_unlikely(!*task || sc_role_of(*task) == SC_TASK_RUNNING))
 		result = look_again(tasks, id);
-	if (sc_likely(result == 0) && sc_unlikely(!*task || !sc_task_unlink(tasks, *index, *task)))
+	if (sc_unlikely(result == 0 && !*task))
 		result = sc_fail_broken();
 	return sc_likely(result == 0) ? 0 : sc_tasks_unlock(tasks, result);
 }
@@ -155,11 +152,20 @@ SC_FAST_PATH int shmcoord_wheel_cancel(struct shmcoord_wheel *wheel, const struc
 {
 	uint32_t index = 0;
 	struct sc_cell *task = NULL;
-	int result = withdraw(wheel, id, &index, &task);
+	int result = lock_task(wheel, id, &index, &task);
 	if (sc_unlikely(result != 0))
 		return result;
-	bool whole = sc_task_end(&wheel->tasks, index, task);
-	return sc_tasks_unlock(&wheel->tasks, sc_likely(whole) ? 0 : sc_fail_broken());
+	struct sc_tasks *tasks = &wheel->tasks;
+	bool whole = false;
+	if (sc_unlikely(sc_role_of(task) != SC_TASK_WAITING)) {
+		whole = sc_task_unlink(tasks, index, task) && sc_task_end(tasks, index, task);
+	} else if (sc_intake_has(task)) {
+		sc_intake_remove(tasks->ledger, task);
+		whole = sc_task_end(tasks, index, task);
+	} else {
+		whole = sc_task_leave_husk(tasks, index, task);
+	}
+	return sc_tasks_unlock(tasks, sc_likely(whole) ? 0 : sc_fail_broken());
 }
 
 int shmcoord_wheel_reschedule(struct shmcoord_wheel *wheel, const struct shmcoord_id *id,
@@ -167,7 +173,7 @@ int shmcoord_wheel_reschedule(struct shmcoord_wheel *wheel, const struct shmcoor
 {
 	uint32_t index = 0;
 	struct sc_cell *task = NULL;
-	int result = withdraw(wheel, id, &index, &task);
+	int result = lock_task(wheel, id, &index, &task);
 	if (result != 0)
 		return result;
 	struct sc_tasks *tasks = &wheel->tasks;
@@ -175,6 +181,7 @@ int shmcoord_wheel_reschedule(struct shmcoord_wheel *wheel, const struct shmcoor
 	int64_t due = sc_task_due(tasks, now, delay);
 	sc_poke(&tasks->ledger->used_at, now);
 	bool whole =
+		sc_task_unlink(tasks, index, task) &&
 		sc_task_wait(tasks, index, task, due, SC_MAX(due, now), sc_peek(&task->attempts));
 	return sc_tasks_unlock(tasks, whole ? 0 : sc_fail_broken());
 }

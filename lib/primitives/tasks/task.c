@@ -4,16 +4,15 @@
 #include "objects/notes.h"
 #include "primitives/tasks/errors.h"
 
-void sc_tasks_hasten(struct sc_tasks *tasks, int64_t next)
-{
-	// The front runner arms the gate, and then reads how long it may sleep.
-	atomic_store(&tasks->ledger->next, next);
-	sc_queue_after_release(tasks->ref->segment, &tasks->body->runners);
-}
-
-bool sc_task_unlist(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task)
+bool sc_task_unlink(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task)
 {
 	struct sc_ledger *ledger = tasks->ledger;
+	if (sc_role_of(task) == SC_TASK_WAITING && sc_intake_has(task)) {
+		sc_intake_remove(tasks->ledger, task);
+		return true;
+	}
+	if (sc_role_of(task) == SC_TASK_WAITING)
+		return sc_wheel_remove(&tasks->wheel, sc_cell_timers(tasks), index, &task->timer);
 	if (sc_role_of(task) == SC_TASK_RUNNING) {
 		sc_adjust(&ledger->running, -1);
 		return sc_timers_remove(sc_cell_timers(tasks), &ledger->runs, index, &task->timer);
@@ -30,8 +29,31 @@ bool sc_handler_drained(struct sc_tasks *tasks, uint32_t index, struct sc_cell *
 		sc_queue_wake_all(tasks->ref->segment, &tasks->body->runners);
 		sc_poke(&tasks->ledger->draining, 0);
 	}
-	return sc_peek(&handler->handler.tasks) != 0 ||
-	       (sc_handler_unlink(tasks, index, handler) && sc_cell_free(tasks, index, handler));
+	return sc_peek(&handler->handler.tasks) != 0 || sc_handler_free(tasks, index, handler);
+}
+
+bool sc_tasks_clear_husk(struct sc_tasks *tasks)
+{
+	uint32_t index = sc_peek(&tasks->ledger->husk);
+	if (index == 0)
+		return true;
+	sc_poke(&tasks->ledger->husk, 0);
+	struct sc_cell *husk = sc_cell_as(tasks, index, SC_CELL_FREE);
+	if (sc_unlikely(!husk || !sc_wheel_remove(&tasks->wheel, sc_cell_timers(tasks), index,
+						  &husk->timer)))
+		return false;
+	sc_cell_list_as_free(tasks->ledger, index, husk);
+	return true;
+}
+
+bool sc_task_leave_husk(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task)
+{
+	__builtin_prefetch(sc_cell_at(tasks, sc_peek(&task->timer.next)), 1);
+	__builtin_prefetch(sc_cell_at(tasks, sc_peek(&task->timer.previous)), 1);
+	if (!sc_tasks_clear_husk(tasks))
+		return false;
+	sc_poke(&tasks->ledger->husk, index);
+	return sc_task_free(tasks, index, task, false);
 }
 
 void sc_tasks_replay(struct sc_tasks *tasks)
@@ -86,7 +108,7 @@ bool sc_task_wait(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task, 
 			       .due = due,
 			       .origin = origin,
 			       .attempts = attempts});
-	return sc_wheel_insert(&tasks->wheel, sc_cell_timers(tasks), index, &task->timer);
+	return sc_intake_put(tasks, tasks->ledger, index, task, due);
 }
 
 bool sc_task_begin(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task)
@@ -137,10 +159,12 @@ bool sc_tasks_advance(struct sc_tasks *tasks, int64_t now)
 {
 	if (sc_peek(&tasks->ledger->next) > now)
 		return true;
-	if (!sc_wheel_advance(&tasks->wheel, sc_cell_timers(tasks), now, make_ready))
+	if (!sc_tasks_clear_husk(tasks) || !sc_intake_advance(tasks, now) ||
+	    !sc_wheel_advance(&tasks->wheel, sc_cell_timers(tasks), now, make_ready))
 		return false;
+	int64_t next = sc_wheel_next(&tasks->wheel, sc_cell_timers(tasks));
 	// A runner that reads this without the latch then sees the tasks that are ready.
-	atomic_store(&tasks->ledger->next, sc_wheel_next(&tasks->wheel, sc_cell_timers(tasks)));
+	atomic_store(&tasks->ledger->next, SC_MIN(next, sc_peek(&tasks->ledger->intake_due)));
 	return true;
 }
 
@@ -167,7 +191,7 @@ bool sc_tasks_reclaim(struct sc_tasks *tasks, const struct sc_death *death, enum
 		if (!orphaned(tasks->ref->segment, &runner, death, probe, suspects))
 			continue;
 		uint16_t attempts = sc_peek(&task->attempts);
-		if (!sc_task_unlist(tasks, walk.index, task) ||
+		if (!sc_task_unlink(tasks, walk.index, task) ||
 		    !(attempts >= tasks->settings.max_attempts
 			      ? sc_task_fail(tasks, walk.index, task, -EOWNERDEAD)
 			      : sc_task_wait(tasks, walk.index, task, sc_peek(&timer->due),

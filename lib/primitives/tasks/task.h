@@ -8,6 +8,7 @@
 #define SC_PRIMITIVES_TASKS_TASK_H
 
 #include "primitives/tasks/handlers.h"
+#include "primitives/tasks/intake.h"
 
 // What a new task is, apart from its handler.
 struct sc_task_terms {
@@ -36,30 +37,21 @@ SC_INLINE int64_t sc_task_due(const struct sc_tasks *tasks, int64_t now, int64_t
 				    : now >> tasks->wheel.shift << tasks->wheel.shift;
 }
 
-void sc_tasks_hasten(struct sc_tasks *tasks, int64_t next);
-
-// Call this before the commit that makes a task wait, in case we die after it.
-SC_INLINE void sc_tasks_expect(struct sc_tasks *tasks, int64_t due)
-{
-	int64_t time = sc_wheel_time_of(&tasks->wheel, sc_wheel_tick_of(&tasks->wheel, due));
-	if (sc_unlikely(time < sc_peek(&tasks->ledger->next)))
-		sc_tasks_hasten(tasks, time);
-}
-
-SC_INLINE void sc_task_count(struct sc_tasks *tasks, const struct sc_cell *task,
+SC_INLINE void sc_task_count(struct sc_ledger *ledger, const struct sc_cell *task,
 			     struct sc_cell *handler, int32_t change)
 {
-	sc_adjust(&tasks->ledger->pending, change);
+	sc_adjust(&ledger->pending, change);
 	sc_adjust(&handler->handler.tasks, change);
 	if (sc_unlikely(sc_peek(&task->task.periodic)))
 		sc_adjust(&handler->handler.periodic_tasks, change);
 }
 
-// Makes a waiting task of a cell that was taken for it.
+// Makes a waiting task, for the recent handler, of a cell that was taken for it.
 SC_INLINE bool sc_task_make(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task,
-			    uint64_t serial, uint32_t handler_index, struct sc_cell *handler,
-			    const struct sc_task_terms *terms)
+			    uint64_t serial, const struct sc_task_terms *terms)
 {
+	struct sc_ledger *ledger = tasks->ledger;
+	struct sc_cell *handler = tasks->recent.cell;
 	if (sc_unlikely(!sc_cell_write(tasks, index, task, serial, terms->data, terms->size,
 				       sc_task_room(terms->period))))
 		return false;
@@ -68,42 +60,56 @@ SC_INLINE bool sc_task_make(struct sc_tasks *tasks, uint32_t index, struct sc_ce
 		sc_poke(&task->beat.origin, terms->origin);
 	}
 	sc_poke(&task->task.periodic, terms->period != 0);
-	sc_poke(&task->task.handler, handler_index);
+	sc_poke(&task->task.handler, tasks->recent.index);
 	sc_poke(&task->hash, sc_peek(&handler->hash));
 	sc_poke(&task->attempts, terms->attempts);
 	sc_poke(&task->timer.due, terms->due);
 	sc_tasks_expect(tasks, terms->due);
 	sc_cell_commit(task, serial, SC_TASK_WAITING);
-	sc_task_count(tasks, task, handler, 1);
-	return sc_wheel_insert(&tasks->wheel, sc_cell_timers(tasks), index, &task->timer);
+	sc_task_count(ledger, task, handler, 1);
+	return sc_intake_put(tasks, ledger, index, task, terms->due);
 }
-
-// Takes a ready or running task off its list.
-bool sc_task_unlist(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task);
 
 // Takes a live task off the wheel or its list.
-SC_INLINE bool sc_task_unlink(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task)
-{
-	return sc_likely(sc_role_of(task) == SC_TASK_WAITING)
-		       ? sc_wheel_remove(&tasks->wheel, sc_cell_timers(tasks), index, &task->timer)
-		       : sc_task_unlist(tasks, index, task);
-}
+bool sc_task_unlink(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task);
 
 // Wakes those who drain, and frees the handler if it has no tasks at all.
 bool sc_handler_drained(struct sc_tasks *tasks, uint32_t index, struct sc_cell *handler);
+
+// Takes the husk off the wheel, if there is one, and makes its cell spare.
+bool sc_tasks_clear_husk(struct sc_tasks *tasks);
+
+// Commits a task's end, and frees all of it but, unless `spare`, its own cell.
+SC_INLINE bool sc_task_free(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task,
+			    bool spare)
+{
+	struct sc_ledger *ledger = tasks->ledger;
+	uint32_t handler_index = sc_peek(&task->task.handler);
+	uint32_t more = sc_peek(&task->more);
+	// A guess that is right spares the stores below the wait for this cell.
+	struct sc_cell *handler = tasks->recent.cell;
+	if (sc_unlikely(!handler || handler_index != tasks->recent.index))
+		handler = sc_cell_at(tasks, handler_index);
+	if (sc_unlikely(!handler || sc_role_of(handler) != SC_CELL_HANDLER))
+		return false;
+	sc_task_count(ledger, task, handler, -1);
+	sc_cell_commit(task, 0, SC_CELL_FREE);
+	if (spare)
+		sc_cell_list_as_free(ledger, index, task);
+	return (sc_likely(more == 0) || sc_spills_free(tasks, more)) &&
+	       (sc_likely(sc_handler_undrained(handler)) ||
+		sc_handler_drained(tasks, handler_index, handler));
+}
+
+// Ends a task that is on the wheel itself. In a large one its
+// neighbours are in no cache, so it stays among them as the husk while they are fetched.
+bool sc_task_leave_husk(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task);
 
 // The rest take a task that is in no list.
 
 SC_INLINE bool sc_task_end(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task)
 {
-	uint32_t handler_index = sc_peek(&task->task.handler);
-	struct sc_cell *handler = sc_cell_as(tasks, handler_index, SC_CELL_HANDLER);
-	if (sc_unlikely(!handler))
-		return false;
-	sc_task_count(tasks, task, handler, -1);
-	return sc_cell_free(tasks, index, task) &&
-	       (sc_likely(sc_handler_undrained(handler)) ||
-		sc_handler_drained(tasks, handler_index, handler));
+	return sc_task_free(tasks, index, task, true);
 }
 
 bool sc_task_wait(struct sc_tasks *tasks, uint32_t index, struct sc_cell *task, int64_t due,

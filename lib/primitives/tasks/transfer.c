@@ -161,28 +161,22 @@ static int load_task(struct loading *loading, struct entry entry, bool moved)
 	if (!read_terms(&fields, loading->now, &terms, text) ||
 	    sc_handler_name(tasks, text, &name) < 0)
 		return fail_bad_task();
-	uint32_t index = 0;
-	uint32_t cells = sc_cells_for(terms.size, sc_task_room(terms.period)) - moved;
-	if (!sc_handler_find(tasks, &name, &index))
-		cells += sc_cells_for(name.size, SC_INLINE_BYTES);
+	uint32_t cells = sc_cells_for(terms.size, sc_task_room(terms.period)) - moved +
+			 sc_handler_cells_needed(tasks, &name);
 	int result = 0;
 	if (!sc_cells_spare(tasks, cells)) {
 		result = sc_cells_grow(tasks->ref, (uint64_t)sc_peek(&tasks->ledger->used) + cells);
 		sc_cells_map(tasks);
 	}
 	if (result == 0)
-		result = sc_handler_provide(tasks, &name, &index);
+		result = sc_handler_provide(tasks, &name);
 	if (result < 0)
 		return result;
-	struct sc_cell *handler = sc_cell_at(tasks, index);
 	struct sc_cell *task =
 		moved ? sc_cell_at(tasks, entry.index) : sc_cell_take(tasks, &entry.index);
-	uint64_t serial = moved ? entry.serial : sc_next_serial(tasks);
-	return task && handler &&
-			       sc_task_make(tasks, entry.index, task, serial, index, handler,
-					    &terms)
-		       ? 0
-		       : sc_fail_broken();
+	uint64_t serial = moved ? entry.serial : sc_next_serial(tasks->ledger);
+	return task && sc_task_make(tasks, entry.index, task, serial, &terms) ? 0
+									      : sc_fail_broken();
 }
 
 static int load_settings(const struct sc_ref *ref, struct sc_unpacker *unpacker, bool moved)
@@ -240,7 +234,7 @@ static int seize(const struct sc_ref *ref, bool force)
 	int taken = sc_latch_seize(ref->segment, &tasks.body->latch);
 	if (taken == SC_BUSY && sc_queue_deleted(&tasks.body->latch.queue))
 		return -EBUSY;
-	result = taken == SC_BUSY ? sc_tasks_lock_slowly(&tasks) : sc_tasks_locked(&tasks, taken);
+	result = taken == SC_BUSY ? sc_tasks_lock(&tasks) : sc_tasks_locked(&tasks, taken);
 	if (result < 0)
 		return result;
 	bool suspects = false;
