@@ -119,7 +119,8 @@ static int poll_lanes(struct sc_vigil *vigil)
 		return result;
 	events->dropped = atomic_load(&sc_event_room(vigil->segment)->dropped);
 	struct lane *earliest = NULL;
-	for (struct lane *lane = events->lanes; lane < events->lanes + SC_LANES; lane++)
+	for (struct lane *lane = events->lanes; lane < events->lanes + SC_COUNT(events->lanes);
+	     lane++)
 		if (lane->first.data && (!earliest || number_of(lane) < number_of(earliest)))
 			earliest = lane;
 	if (!earliest)

@@ -52,9 +52,8 @@ void sc_record_hold(const struct sc_ref *ref, enum shmcoord_event_type type, str
 static _Atomic uint64_t *fine_time_of(const struct sc_ref *ref, const struct sc_hold *hold,
 				      struct sc_state state, uint64_t *tag)
 {
-	uint64_t grant[] = {(uintptr_t)hold - (uintptr_t)ref->segment->header,
-			    sc_generation(state)};
-	uint64_t hash = sc_hash(0, grant, sizeof(grant));
+	uint64_t offset = (uintptr_t)hold - (uintptr_t)ref->segment->header;
+	uint64_t hash = (offset << 29 ^ sc_generation(state)) * UINT64_C(0x9e3779b97f4a7c15);
 	*tag = hash & ~FINE_TIME;
 	return &sc_event_room(ref->segment)->grant_times[hash % SC_GRANT_TIMES];
 }

@@ -11,4 +11,3 @@ THREADED_TESTS += tests/journal/stress
 EMULATED_TESTS += tests/journal/journal tests/journal/model
 TESTS += tests/journal/tool.sh
 EXTRA_DIST += tests/journal/records.h tests/journal/tool.sh
-EXTRA_DIST += doc/journal.md

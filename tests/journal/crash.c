@@ -21,7 +21,7 @@ static struct child *sleeper;
 static void arrange(int records, uint32_t batch_size, uint32_t record_size)
 {
 	segment = open_segment(SHMCOORD_NO_THREAD);
-	journal = make_journal(segment, "log", (settings){.bytes = 2 * SMALL, .partitions = 2});
+	journal = make_journal(segment, "log", (settings){.bytes = 2UL * SMALL, .partitions = 2});
 	append_numbered(journal, records, DIVIDING);
 	reader = open_reader(journal, SHMCOORD_NEXT);
 	first = records;

@@ -68,7 +68,7 @@ TEST(the_largest_record_fits_wherever_the_head_is)
 
 TEST(what_is_refused_changes_nothing)
 {
-	struct shmcoord_journal *journal = fresh((settings){.bytes = 2 * SMALL, .partitions = 2});
+	struct shmcoord_journal *journal = fresh((settings){.bytes = 2UL * SMALL, .partitions = 2});
 	const uint32_t max = (uint32_t)shmcoord_journal_record_max(journal);
 	const void *data = test_memory(SMALL);
 	struct shmcoord_record records[] = {{.data = data, .size = max}, {.data = data, .size = 1}};

@@ -144,7 +144,7 @@ TEST(damage_is_found_and_never_crashes_or_hangs)
 		fixture_reset();
 		struct generator random = generator_start(round);
 		take_images(&random, 150);
-		char *image = images[AGES - 1];
+		unsigned char *image = (unsigned char *)images[AGES - 1];
 		/* All before the ring is the same once it has been overwritten, but for those
 		 * words. */
 		size_t ring = image_size - 4096;
@@ -155,10 +155,9 @@ TEST(damage_is_found_and_never_crashes_or_hangs)
 					 ring - 4096 + 320 + random_below(&random, 8),
 					 ring + RING + random_below(&random, 256),
 					 ring + random_below(&random, RING)};
-		for (int i = 0; i < (round % 4 == 3 ? 200 : 1); i++)
-			image[round % 4 == 3 ? ring + random_below(&random, RING)
-					     : places[round % 4]] ^=
-				(char)(1 << random_below(&random, 8));
+		image[places[round % 4]] ^= (unsigned char)(1U << random_below(&random, 8));
+		for (int i = 0; round % 8 == 7 && i < 200; i++)
+			image[ring + random_below(&random, RING)] ^= 1;
 		write_file(test_file("damaged"), image, image_size);
 		noticed += use_damaged();
 	}

@@ -55,7 +55,7 @@ static inline struct shmcoord_reader *open_reader(struct shmcoord_journal *journ
 
 static inline unsigned char sample_byte(uint32_t type, size_t index)
 {
-	return (unsigned char)((type * 2654435761U + index * 40503U) >> 13);
+	return (unsigned char)((type * UINT64_C(2654435761) + index * 40503U) >> 13);
 }
 
 static inline struct shmcoord_record sample(unsigned char *bytes, uint32_t type, uint32_t size)

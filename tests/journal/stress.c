@@ -101,7 +101,7 @@ TEST(writers_are_killed_at_random_instants)
 	struct generator random = generator_start(0);
 	struct child *writers[WRITERS] = {NULL};
 
-	journal = make_journal(segment, "log", (settings){.bytes = 8 * SMALL});
+	journal = make_journal(segment, "log", (settings){.bytes = 8UL * SMALL});
 	stopping = false;
 	struct shmcoord_reader *reader = open_reader(journal, 0);
 	for (uint32_t round = 0; round < KILLS; round++) {
