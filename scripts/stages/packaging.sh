@@ -44,7 +44,13 @@ install_from_clone() {
 installed_tool_runs() {
 	[[ $("$PREFIX/bin/shmcoord" --version) == *"$(pkg-config --modversion shmcoord)"* ]]
 	[[ $("$PREFIX/bin/shmcoord" run slots -- printenv SHMCOORD_SLOT) == 0 ]]
+	[[ $("$PREFIX/bin/shmcoord-top" --json) == *'"slots"'* ]]
 	"$PREFIX/bin/shmcoord" destroy
+}
+
+installed_completion_is_found() {
+	[[ -s $PREFIX/share/bash-completion/completions/shmcoord.bash ]]
+	[[ -s $PREFIX/share/zsh/site-functions/_shmcoord ]]
 }
 
 installed_manual_is_found() {
@@ -78,6 +84,7 @@ check_installation() {
 	verify "$origin: installs" "$@"
 	rm -rf "$SCRATCH/source"
 	verify "$origin: the tool runs" installed_tool_runs
+	verify "$origin: the shells have their completion" installed_completion_is_found
 	verify "$origin: man finds the manual" installed_manual_is_found
 	for linkage in shared static; do
 		verify "$origin: C99, $linkage" client_runs "$linkage" gcc -std=c99

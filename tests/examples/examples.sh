@@ -13,6 +13,7 @@ has() {
 
 # connect TAG: a client of the bulkhead, whose answers go to the file TAG. $! is its pid.
 connect() {
+	# shellcheck disable=SC2094 # the argument is text to send
 	python3 "$source_dir/tests/examples/bulkhead_client.py" socket "$1" >"$1" &
 }
 

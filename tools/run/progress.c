@@ -27,7 +27,7 @@ static size_t own_place(const struct shmcoord_object_info *object)
 static char *describe_wait(const struct shmcoord_object_info *object, size_t place)
 {
 	char *holder = object->holder_count ? holder_text(object->holders[0]) : NULL;
-	struct short_text others = short_text("%zu holders, first", object->holder_count);
+	struct short_text others = short_text("%zu held, one by", object->holder_count);
 	char *line = format_text("shmcoord: %zu of %zu waiting for %s; %s %s", place,
 				 object->waiter_count, object->name,
 				 object->holder_count > 1 ? others.text
