@@ -22,13 +22,15 @@ static void wake_sleepers(struct sc_bell *bell)
 void sc_bell_pay(struct shmcoord *segment, struct sc_bell *bell, int64_t time)
 {
 	uint32_t left = sc_peek(&bell->owed) % ASKED;
-	if (atomic_exchange(&bell->tick, time) != time) {
+	bool ticked = atomic_exchange(&bell->tick, time) != time;
+	if (ticked) {
 		left = RINGS_PER_TICK;
 		sc_poke(&bell->used_at, sc_now(segment));
 	}
 	uint32_t owed = atomic_exchange(&bell->owed, left > 0 ? left - 1 : 0);
 	wake_sleepers(bell);
-	if (owed & ASKED_FROM_QUEUE)
+	// A writer that took the flag before us may be stopped.
+	if (ticked || (owed & ASKED_FROM_QUEUE))
 		sc_queue_wake_all(segment, &bell->queue);
 }
 

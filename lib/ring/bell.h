@@ -30,11 +30,11 @@ SC_INLINE int64_t sc_bell_time(void)
 
 void sc_bell_pay(struct shmcoord *segment, struct sc_bell *bell, int64_t time);
 
-// Writers call this after the commit, and best after dropping their lock. Relaxed: taking
-// that lock ordered these loads after the request of any reader that saw it free.
+// Writers call this after the commit, and best after dropping their lock. These loads follow the
+// taking of that lock, and so the request of any reader that saw it free.
 SC_INLINE void sc_bell_after_append(struct shmcoord *segment, struct sc_bell *bell, int64_t time)
 {
-	if (sc_unlikely(sc_peek(&bell->tick) != time || sc_peek(&bell->owed) != 0))
+	if (sc_unlikely(atomic_load(&bell->tick) != time || atomic_load(&bell->owed) != 0))
 		sc_bell_pay(segment, bell, time);
 }
 

@@ -53,7 +53,7 @@ SC_INLINE void sc_frame_prefetch(const _Atomic uint64_t *word)
 {
 	const char *ahead = (const char *)word + 2048;
 #ifdef __x86_64__
-	__asm__("prefetchw %a0" : : "p"(ahead));
+	__asm__("prefetchw (%0)" : : "r"(ahead));
 #else
 	__builtin_prefetch(ahead, 1);
 #endif

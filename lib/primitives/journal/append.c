@@ -11,6 +11,9 @@ static SC_NOINLINE int wait_for_latch(struct shmcoord_journal *journal, struct s
 	if (result == 0)
 		result = sc_latch_acquire(journal->handle.ref.segment, latch, wait,
 					  "appends to this partition of the journal");
+	// Nobody frees the latches of a deleted journal, which is no damage.
+	if (result < 0 && sc_handle_enter(&journal->handle) == -EIDRM)
+		return -EIDRM;
 	// A dead writer left nothing to repair.
 	return SC_MIN(result, 0);
 }
