@@ -32,12 +32,26 @@ struct sc_service *sc_service_find(struct shmcoord *segment, enum sc_service_id 
 	return service;
 }
 
-void sc_services_stop(struct shmcoord *segment)
+// Returns whether there was one.
+static bool stop_first(struct shmcoord *segment)
 {
 	struct sc_attachment *self = segment->attachment;
-	for (size_t id = 0; id < SC_SERVICES; id++) {
-		if (self->services[id])
-			self->services[id]->stop(self->services[id]);
+	for (enum sc_service_id id = 0; id < SC_SERVICES; id++) {
+		struct sc_service *service = sc_service_find(segment, id);
+		if (!service)
+			continue;
+		service->stop(service);
+		(void)pthread_mutex_lock(&self->attaching);
 		self->services[id] = NULL;
+		(void)pthread_mutex_unlock(&self->attaching);
+		return true;
 	}
+	return false;
+}
+
+// The user's code that one is still running may start another that has been stopped.
+void sc_services_stop(struct shmcoord *segment)
+{
+	while (stop_first(segment))
+		;
 }

@@ -402,6 +402,79 @@ TEST(a_callback_may_close_the_segment)
 	require_equal(inspect(other, NULL)->process_count, 1);
 }
 
+static void close_in_turn(struct ear *ear)
+{
+	await_turn(ear);
+	shmcoord_close(segment);
+	closer = gettid();
+	await_turn(ear);
+}
+
+/* The first removal begins before the close, and the second after it. */
+TEST(removal_waits_for_a_callback_that_closes_the_segment)
+{
+	struct shmcoord_sem *trigger = open_sem(open_segment(0), "trigger");
+	pthread_t thread;
+
+	for (int early = 1; early >= 0; early--) {
+		closer = remover = 0;
+		removed = false;
+		require_ok(sem_init(&turn, 0, 0));
+		require_ok(shmcoord_open(NULL, NULL, &segment));
+		struct ear *ear = listen_to("trigger", RESIZED, close_in_turn);
+		require_ok(shmcoord_sem_add_permits(trigger, 1));
+		hear(ear, SHMCOORD_EVENT_RESIZED);
+		if (!early) {
+			post_turn(&turn);
+			await(closer != 0);
+		}
+		require_ok(pthread_create(&thread, NULL, remove_listener, ear->listener));
+		ear->listener = NULL;
+		await(removed || (remover != 0 && process_state(remover) == 'S'));
+		const bool too_soon = removed;
+		post_turn(&turn);
+		post_turn(&turn);
+		require_ok(pthread_join(thread, NULL));
+		await(closer != 0 && process_state(closer) == 0);
+		require(!too_soon);
+	}
+}
+
+static struct shmcoord_wheel *wheel;
+static _Atomic pid_t runner;
+
+static int note_runner(const struct shmcoord_task *task, void *context)
+{
+	(void)task;
+	(void)context;
+	runner = gettid();
+	return 0;
+}
+
+static void start_tasks_during_the_close(struct ear *ear)
+{
+	(void)ear;
+	await(closer != 0 && process_state(closer) == 'S');
+	require_ok(shmcoord_wheel_start(wheel, 1));
+	await(runner != 0);
+}
+
+TEST(closing_ends_the_threads_that_a_last_callback_starts)
+{
+	closer = 0;
+	require_ok(shmcoord_open(NULL, NULL, &segment));
+	require_ok(shmcoord_wheel_open(segment, "tasks", 0, NULL, &wheel));
+	require_ok(shmcoord_wheel_handle(wheel, "note", note_runner, NULL));
+	require_ok(shmcoord_wheel_add(wheel, 0, "note", NULL, 0, NULL));
+	struct ear *ear = listen_to("tasks", SHMCOORD_EVERY_EVENT, start_tasks_during_the_close);
+	require_ok(shmcoord_object_rename(segment, "tasks", "jobs", 0));
+	hear(ear, SHMCOORD_EVENT_RENAMED);
+	closer = gettid();
+	shmcoord_close(segment);
+	await(process_state(runner) == 0);
+	shmcoord_wheel_close(wheel);
+}
+
 static void count_call(const struct shmcoord_event *event, void *count)
 {
 	(void)event;
@@ -479,6 +552,8 @@ int main(void)
 		ENTRY(removal_waits_for_a_running_callback),
 		ENTRY(a_callback_may_remove_itself_and_the_next),
 		ENTRY(a_callback_may_close_the_segment),
+		ENTRY(removal_waits_for_a_callback_that_closes_the_segment),
+		ENTRY(closing_ends_the_threads_that_a_last_callback_starts),
 		ENTRY(threads_add_and_remove_listeners_while_events_flow),
 		ENTRY(bad_arguments_add_no_listener),
 	};

@@ -6,6 +6,7 @@
 #include "services/service.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 // Listeners are chained by their object. Chain 0 has those that hear every object.
 #define CHAINS 1024U
@@ -16,6 +17,7 @@ struct sc_dispatcher {
 	struct sc_service service;
 	struct shmcoord *segment;
 	pthread_t thread;
+	pid_t process;
 
 	// Guards the rest. The thread drops it to sleep, and to run a callback, after which
 	// that listener may have been freed and the segment closed.
@@ -23,8 +25,9 @@ struct sc_dispatcher {
 	pthread_cond_t returned;
 	const struct shmcoord_listener *running;
 	struct shmcoord_listener *upcoming; // the next of the chain that is being walked
-	bool stopping;
-	bool detached; // a callback closed the segment, so the thread frees all this
+	_Atomic bool stopping;
+	// The thread, and each listener: a removal may be waiting for a callback that closes.
+	uint32_t users;
 
 	// NULL while nobody listens, and once it has failed. Only the thread reads or closes it.
 	struct shmcoord_events *events;
@@ -170,9 +173,13 @@ static void rest(struct sc_dispatcher *dispatcher)
 	dispatcher->sleeps_until = 0;
 }
 
-static void discard(struct sc_dispatcher *dispatcher)
+// Drops the lock, and the last user frees it.
+static void leave(struct sc_dispatcher *dispatcher)
 {
-	close_reader(dispatcher);
+	bool last = --dispatcher->users == 0;
+	(void)pthread_mutex_unlock(&dispatcher->lock);
+	if (!last)
+		return;
 	sc_agenda_free(&dispatcher->agenda);
 	(void)pthread_cond_destroy(&dispatcher->returned);
 	free(dispatcher);
@@ -188,10 +195,8 @@ static void *run(void *argument)
 		if (!dispatcher->stopping)
 			rest(dispatcher);
 	}
-	bool detached = dispatcher->detached;
-	(void)pthread_mutex_unlock(&dispatcher->lock);
-	if (detached)
-		discard(dispatcher);
+	close_reader(dispatcher);
+	leave(dispatcher);
 	return NULL;
 }
 
@@ -207,26 +212,18 @@ static void rouse(struct sc_dispatcher *dispatcher)
 	(void)sc_futex_wake(&dispatcher->changes, 1, SC_FUTEX_ANY);
 }
 
-static bool in_callback(const struct sc_dispatcher *dispatcher)
-{
-	return pthread_equal(pthread_self(), dispatcher->thread);
-}
-
 static void stop(struct sc_service *service)
 {
 	struct sc_dispatcher *dispatcher = SC_CONTAINER(service, struct sc_dispatcher, service);
-	bool detached = in_callback(dispatcher);
+	pthread_t thread = dispatcher->thread;
 	(void)pthread_mutex_lock(&dispatcher->lock);
 	dispatcher->stopping = true;
-	dispatcher->detached = detached;
 	rouse(dispatcher);
 	(void)pthread_mutex_unlock(&dispatcher->lock);
-	if (detached) {
-		(void)pthread_detach(dispatcher->thread);
-		return;
-	}
-	(void)pthread_join(dispatcher->thread, NULL);
-	discard(dispatcher);
+	if (pthread_equal(pthread_self(), thread))
+		(void)pthread_detach(thread);
+	else
+		(void)pthread_join(thread, NULL);
 }
 
 static int create(struct shmcoord *segment, struct sc_service **out)
@@ -236,6 +233,8 @@ static int create(struct shmcoord *segment, struct sc_service **out)
 		return sc_no_memory();
 	*dispatcher = (struct sc_dispatcher){.service.stop = stop,
 					     .segment = segment,
+					     .process = getpid(),
+					     .users = 1,
 					     .lock = PTHREAD_MUTEX_INITIALIZER,
 					     .returned = PTHREAD_COND_INITIALIZER};
 	for (uint32_t chain = 0; chain < CHAINS; chain++)
@@ -265,6 +264,7 @@ static int enrol(struct sc_dispatcher *dispatcher, struct shmcoord_listener *lis
 		result = sc_listener_begin(listener, &due);
 	if (result < 0)
 		return result;
+	dispatcher->users++;
 	listener->dispatcher = dispatcher;
 	listener->tag = atomic_load(&dispatcher->segment->attachment->tag);
 	TAILQ_INSERT_TAIL(chain_of(dispatcher, listener->subject.object), listener, link);
@@ -290,21 +290,29 @@ int sc_dispatcher_add(struct shmcoord_listener *listener, struct shmcoord_listen
 	return result;
 }
 
+// A close changes the tag too, but stops the dispatcher first.
+static bool inherited(const struct shmcoord_listener *listener)
+{
+	return listener->tag != atomic_load(&listener->segment->attachment->tag) &&
+	       !(listener->dispatcher->stopping && listener->dispatcher->process == getpid());
+}
+
 void sc_dispatcher_remove(struct shmcoord_listener *listener)
 {
-	// After a fork or a close, its dispatcher is gone.
+	// A forked child lacks the thread, which may have had the lock.
 	struct sc_dispatcher *dispatcher = listener->dispatcher;
-	if (!dispatcher || listener->tag != atomic_load(&listener->segment->attachment->tag))
+	if (!dispatcher || inherited(listener))
 		return;
 	(void)pthread_mutex_lock(&dispatcher->lock);
 	if (dispatcher->upcoming == listener)
 		dispatcher->upcoming = TAILQ_NEXT(listener, link);
 	TAILQ_REMOVE(chain_of(dispatcher, listener->subject.object), listener, link);
 	sc_agenda_clear(&dispatcher->agenda, &listener->reminder);
-	while (dispatcher->running == listener && !in_callback(dispatcher))
+	while (dispatcher->running == listener &&
+	       !pthread_equal(pthread_self(), dispatcher->thread))
 		(void)pthread_cond_wait(&dispatcher->returned, &dispatcher->lock);
 	// Another listener may be given the same address.
 	if (dispatcher->running == listener)
 		dispatcher->running = NULL;
-	(void)pthread_mutex_unlock(&dispatcher->lock);
+	leave(dispatcher);
 }
