@@ -3,6 +3,7 @@ C_TESTS += \
 	tests/lock/crash \
 	tests/lock/lock \
 	tests/lock/model \
+	tests/lock/retie \
 	tests/lock/standby \
 	tests/lock/tokens \
 	tests/lock/waiting \

@@ -20,6 +20,7 @@ struct model {
 	const char *last;
 	uint64_t token;
 	uint64_t grants;
+	bool tied;
 };
 
 static const char *ids[LOCKERS];
@@ -54,8 +55,9 @@ static void acquire(struct model *model, const char *id, int64_t ttl, bool tied)
 		require(token > highest);
 		model->token = highest = token;
 		model->last = id;
-		model->grants++;
 	}
+	model->grants += model->state != HELD || (tied && !model->tied);
+	model->tied = tied;
 	require_equal(token, model->token);
 	start_ttl(model, ttl);
 }
