@@ -9,6 +9,9 @@ void require_among(const char *call, int64_t error, const int allowed[])
 	for (; *allowed; allowed++)
 		if (error == *allowed)
 			return;
+	/* The kernel starts no thread in a process that is inside execve(). */
+	if (error == -EAGAIN)
+		yield_to_exec();
 	fail("%s gave %s: %s", call, strerror((int)-error), shmcoord_last_error());
 }
 

@@ -22,6 +22,7 @@ struct fuse {
 
 static struct fuse killing, stopping;
 static _Atomic bool leaving;
+static _Atomic bool executing;
 static bool forked;
 
 static void light(struct fuse *fuse, int signal, int64_t delay)
@@ -87,8 +88,15 @@ static _Noreturn void exec_self(struct actor *actor)
 
 	snprintf(life, sizeof(life), "%u:%" PRIu64, actor->seat, random_next(&actor->random));
 	stage->execs++;
+	executing = true;
 	execl("/proc/self/exe", "torture", "--life", life, NULL);
 	fail("cannot exec: %s", strerror(errno));
+}
+
+void yield_to_exec(void)
+{
+	while (executing)
+		pause();
 }
 
 static bool may_go_on(void)

@@ -193,6 +193,8 @@ _Noreturn void live(uint32_t seat, uint64_t seed);
 /* Returns true in the child, in which `actor` has moved to another seat. */
 bool fork_actor(struct actor *actor);
 void defuse(void);
+/* Does not return if another thread of this process has begun an exec. */
+void yield_to_exec(void);
 
 /* audit.c */
 
