@@ -34,9 +34,10 @@ void sc_check_hold(struct sc_checker *checker, const struct sc_ref *ref, const s
 	uint64_t life = sc_life_word(checker->segment, owner);
 	bool attached = sc_life_of(life) & 1;
 	bool findable = attached && (!ref || sc_used_by(ref, owner));
-	// What changed meanwhile proves nothing.
+	// What changed meanwhile proves nothing, and nobody sweeps what is condemned.
 	if (findable || atomic_load(&hold->low) != state.low ||
-	    sc_life_word(checker->segment, owner) != life)
+	    sc_life_word(checker->segment, owner) != life ||
+	    (ref && sc_queue_deleted(sc_object_queue(ref))))
 		return;
 	sc_fault(checker,
 		 attached ? "participant %u has a hold that its death would not free"

@@ -18,7 +18,11 @@ static bool sweep_object(struct shmcoord *segment, uint32_t index, const struct 
 	int result = sc_object_life(ref.state) == SC_OBJECT_LIVE ? sc_pin(&ref) : -EIDRM;
 	if (result == 0) {
 		const struct sc_kind *kind = sc_kind_of(&ref);
-		if (kind)
+		// A move that was killed after its commit point keeps its seizure, or a user that
+		// was stopped on its way in would be let into the original.
+		if (sc_queue_deleted(sc_object_queue(&ref)))
+			sc_object_condemn(&ref);
+		else if (kind)
 			kind->sweep(&ref, death);
 		sc_object_put(&ref, death);
 	}

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 C_TESTS += tests/objects/crash tests/objects/dumps tests/objects/lifetime tests/objects/names
+C_TESTS += tests/objects/half_moved
 EMULATED_TESTS += tests/objects/dumps
 TESTS += tests/objects/tool.sh
 EXTRA_DIST += tests/objects/specimens.h tests/objects/tool.sh

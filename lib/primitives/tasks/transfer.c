@@ -230,10 +230,7 @@ static int seize(const struct sc_ref *ref, bool force)
 	int result = sc_tasks_init(&tasks, ref);
 	if (result < 0)
 		return result;
-	// The queue of a condemned latch takes nobody.
 	int taken = sc_latch_seize(ref->segment, &tasks.body->latch);
-	if (taken == SC_BUSY && sc_queue_deleted(&tasks.body->latch.queue))
-		return -EBUSY;
 	result = taken == SC_BUSY ? sc_tasks_lock(&tasks) : sc_tasks_locked(&tasks, taken);
 	if (result < 0)
 		return result;

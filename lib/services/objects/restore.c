@@ -128,8 +128,7 @@ static int move(struct shmcoord *segment, const char *name, struct shmcoord *tar
 	int result = sc_object_find(segment, name, &ref);
 	if (result != 0)
 		return result;
-	// What is held of a condemned object has ended already.
-	bool force = (plan.flags & SHMCOORD_FORCE) || sc_queue_deleted(sc_object_queue(&ref));
+	bool force = (plan.flags & SHMCOORD_FORCE) != 0;
 	struct sc_seizure seizure = {0};
 	struct sc_packer packer = {0};
 	plan.moved_from = &ref;

@@ -21,6 +21,9 @@ const struct sc_transfer *sc_transfer_of(const struct sc_ref *ref)
 
 int sc_seize(const struct sc_ref *ref, const char *name, bool force, struct sc_seizure *out)
 {
+	// What is held of a condemned object has ended already, and nobody can get in.
+	if (sc_queue_deleted(sc_object_queue(ref)))
+		return 0;
 	const struct sc_transfer *transfer = sc_transfer_of(ref);
 	int result = transfer ? sc_pin(ref) : -EUCLEAN;
 	if (result != 0)
