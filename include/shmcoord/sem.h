@@ -55,6 +55,7 @@ int shmcoord_sem_try_set_permits(struct shmcoord_sem *sem, int32_t permits);
  * Returns 0, or:
  * -EINVAL: `permits` is negative.
  * -ENOSPC: `permits` is above SHMCOORD_PERMITS_MAX, or the segment is full.
+ * -EBUSY: a label is held that reads as the number of another slot.
  */
 int shmcoord_sem_set_permits(struct shmcoord_sem *sem, int32_t permits);
 
@@ -63,8 +64,7 @@ int shmcoord_sem_set_permits(struct shmcoord_sem *sem, int32_t permits);
  *
  * It may go below zero, which grants nothing.
  *
- * Returns 0, or:
- * -ENOSPC: the sum is above SHMCOORD_PERMITS_MAX, or the segment is full.
+ * Returns 0, an error of shmcoord_sem_set_permits() for the sum, or:
  * -ERANGE: the sum is below -SHMCOORD_PERMITS_MAX.
  */
 int shmcoord_sem_add_permits(struct shmcoord_sem *sem, int32_t delta);
@@ -219,7 +219,7 @@ int shmcoord_sem_revoke(struct shmcoord_sem *sem, const struct shmcoord_id *id, 
  */
 int shmcoord_sem_wanted(struct shmcoord_sem *sem, const struct shmcoord_id *id);
 
-#define SHMCOORD_LABELS_MAX 1024 /* labels, with those retired but still held */
+#define SHMCOORD_LABELS_MAX 1024 /* labels of a semaphore */
 #define SHMCOORD_LABEL_SIZE 64   /* room for a label and its NUL */
 
 /**
@@ -232,7 +232,7 @@ int shmcoord_sem_wanted(struct shmcoord_sem *sem, const struct shmcoord_id *id);
  *
  * Returns 0, or:
  * -EINVAL: a label is empty, too long or repeated, or has a comma.
- * -ENOSPC: there are more than SHMCOORD_LABELS_MAX, or the segment is full.
+ * -ENOSPC: with the old ones there are more than SHMCOORD_LABELS_MAX, or the segment is full.
  */
 int shmcoord_sem_set_labels(struct shmcoord_sem *sem, uint32_t count, const char *const labels[]);
 

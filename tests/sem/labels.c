@@ -101,6 +101,18 @@ TEST(setting_a_number_drops_the_labels)
 	require_equal(inspect_object(segment, "gpus")->label_count, 0);
 }
 
+TEST(labels_are_not_dropped_while_a_number_could_be_held_twice)
+{
+	struct shmcoord_sem *sem = open_sem(open_segment(0), "gpus");
+
+	require_ok(shmcoord_sem_set_labels(sem, LABELS("1", "2")));
+	const struct shmcoord_id id = take_permit(sem);
+	require_error(shmcoord_sem_set_permits(sem, 2), -EBUSY, "\"1\"");
+	require_free(sem, 1);
+	require_ok(shmcoord_sem_release(sem, &id));
+	require_ok(shmcoord_sem_set_permits(sem, 2));
+}
+
 TEST(bad_labels_change_nothing)
 {
 	struct shmcoord_sem *sem = open_sem(open_segment(0), "gpus");
@@ -142,6 +154,7 @@ int main(void)
 		ENTRY(a_retired_label_stays_with_its_holder_and_is_not_granted_again),
 		ENTRY(a_label_that_returns_while_held_is_not_granted_twice),
 		ENTRY(setting_a_number_drops_the_labels),
+		ENTRY(labels_are_not_dropped_while_a_number_could_be_held_twice),
 		ENTRY(bad_labels_change_nothing),
 		ENTRY(labels_up_to_the_limit),
 	};

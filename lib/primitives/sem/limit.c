@@ -3,7 +3,10 @@
 #include "primitives/sem/limit.h"
 
 #include "objects/report.h"
-#include "primitives/sem/batch.h"
+#include "primitives/sem/labels.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 bool sc_limit_change(struct sc_permits *permits, uint64_t from, int32_t limit, uint64_t flags)
 {
@@ -68,6 +71,43 @@ static int provide(struct sc_permits *permits, int64_t limit)
 	return sc_permits_provide(permits, (uint32_t)SC_MAX(limit, 0));
 }
 
+// Makes sure that `refuse` has no objection to the holders, and that any grant from here on
+// changes the limit word, as the first one to find SC_LIMIT_RECOUNT needless does. Returns 1
+// to start again.
+static int fence(struct sc_permits *permits, uint64_t *limit, int32_t wanted,
+		 int (*refuse)(struct sc_permits *permits, uint64_t limit, int32_t wanted))
+{
+	int result = refuse(permits, *limit, wanted);
+	if (result < 0)
+		return result;
+	uint64_t fenced = (*limit | SC_LIMIT_RECOUNT) + SC_LIMIT_CHANGE;
+	if (!sc_swap64(&permits->sem->limit, *limit, fenced))
+		return 1;
+	*limit = fenced;
+	return refuse(permits, fenced, wanted);
+}
+
+// Without labels, permits go by their slots' numbers, and one might read as a label that is held.
+static int refuse_if_numbers_clash(struct sc_permits *permits, uint64_t limit, int32_t wanted)
+{
+	(void)limit;
+	uint32_t count = 0;
+	int result = sc_limit_count_held(permits, &count);
+	if (result == 0)
+		result = sc_permits_reach(permits, &count);
+	for (uint32_t slot = 0; result == 0 && slot < count; slot++) {
+		char label[SHMCOORD_LABEL_SIZE];
+		sc_label_text(permits, slot, sc_hold_read(sc_permit_at(permits, slot)), label);
+		if (label[strspn(label, "0123456789")] == '\0' && strtoul(label, NULL, 10) != slot)
+			return sc_fail(
+				EBUSY,
+				"the label \"%s\" is held, and with a plain limit of %d another "
+				"holder could get that number; wait for it, or set labels",
+				label, wanted);
+	}
+	return result;
+}
+
 enum change {
 	SET,
 	TRY_SET,
@@ -85,12 +125,15 @@ static int change(struct shmcoord_sem *sem, enum change how, int32_t amount)
 {
 	int result = enter_with(sem, how == ADD ? 0 : amount);
 	uint64_t from = 0;
-	while (result == 0 && (result = read_unseized(sem, &from)) == 0) {
+	while (result >= 0 && (result = read_unseized(sem, &from)) == 0) {
 		if (how == TRY_SET && (from & SC_LIMIT_SET))
 			return sc_fail(EEXIST, "the limit has already been set, to %d",
 				       sc_limit_of(from));
 		int64_t limit = (int64_t)amount + (how == ADD ? sc_limit_of(from) : 0);
 		result = provide(&sem->permits, limit);
+		if (result == 0 && (from & SC_LIMIT_LABELLED))
+			result = fence(&sem->permits, &from, (int32_t)limit,
+				       refuse_if_numbers_clash);
 		if (result == 0 && sc_limit_change(&sem->permits, from, (int32_t)limit,
 						   SC_LIMIT_SET | (from & SC_LIMIT_LABEL_BANK)))
 			break;
@@ -140,20 +183,6 @@ static int refuse_if_in_use(struct sc_permits *permits, uint64_t limit, int32_t 
 	return result;
 }
 
-// Makes sure that it is idle, and that any grant from here on changes the limit word,
-// as the first one to find SC_LIMIT_RECOUNT needless does. Returns 1 to start again.
-static int fence_idle(struct sc_permits *permits, uint64_t *limit, int32_t suggested)
-{
-	int result = refuse_if_in_use(permits, *limit, suggested);
-	if (result < 0)
-		return result;
-	uint64_t fenced = (*limit | SC_LIMIT_RECOUNT) + SC_LIMIT_CHANGE;
-	if (!sc_swap64(&permits->sem->limit, *limit, fenced))
-		return 1;
-	*limit = fenced;
-	return refuse_if_in_use(permits, fenced, suggested);
-}
-
 int shmcoord_sem_suggest_permits(struct shmcoord_sem *sem, int32_t permits)
 {
 	int result = enter_with(sem, permits);
@@ -165,7 +194,7 @@ int shmcoord_sem_suggest_permits(struct shmcoord_sem *sem, int32_t permits)
 			return 0;
 		result = provide(&sem->permits, SC_MAX(permits, 1));
 		if (result == 0 && suggested)
-			result = fence_idle(&sem->permits, &from, permits);
+			result = fence(&sem->permits, &from, permits, refuse_if_in_use);
 		if (result == 0 &&
 		    sc_limit_change(&sem->permits, from, SC_MAX(permits, 1), SC_LIMIT_SUGGESTED))
 			return 0;
