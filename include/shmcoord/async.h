@@ -147,7 +147,8 @@ int64_t shmcoord_lock_acquire_tied_async(struct shmcoord_lock *lock, const char 
  * yields no records. A child that is forked meanwhile must open its own. A cancel
  * puts the reader back to where the read began. The predicate and the projection
  * run in this call and on the library's thread, where they hold up other requests:
- * they must be quick, and use no queue.
+ * they must be quick, and use no queue. Their context must last until the request
+ * ends, even if the reader is closed first.
  *
  * Returns the request's number, an error of shmcoord_sem_acquire_async(), or:
  * -EBUSY: the reader has a request already.

@@ -58,7 +58,8 @@ int shmcoord_object_rename(struct shmcoord *segment, const char *name, const cha
  * read-only. A NULL `target` is `segment`, and a NULL `new_name` is `name`.
  * `flags` are as for shmcoord_object_rename().
  *
- * Returns 0, or an error of shmcoord_dump() or shmcoord_restore().
+ * Returns 0, an error of shmcoord_dump() or shmcoord_restore(), or:
+ * -EINVAL: the copy would have the same name in the same segment.
  */
 int shmcoord_object_copy(struct shmcoord *segment, const char *name, struct shmcoord *target,
 			 const char *new_name, unsigned flags);
@@ -72,7 +73,8 @@ int shmcoord_object_copy(struct shmcoord *segment, const char *name, struct shmc
  *
  * It is never usable in both segments. If the caller is killed part-way,
  * opening it in `segment` may fail with -EINPROGRESS: the same call again then
- * finishes the move.
+ * finishes the move. Until then, do not rename or delete it in `target`, or it
+ * arrives there a second time.
  *
  * Returns 0, an error of shmcoord_object_copy(), or:
  * -EBUSY: it is in use.
@@ -148,9 +150,13 @@ int shmcoord_object_ttl(struct shmcoord *segment, const char *name, int64_t *out
  *
  * A dump has settings and data: limits, labels, fencing tokens, records, tasks
  * and times to live. It has no holds, and time stands still in it. Its format is
- * the same on every machine, and every later release reads it. The segment may be
- * in use, and the handle read-only; each object is dumped at its own moment.
- * Free `*data` with shmcoord_dump_free().
+ * the same on every machine, and every later release reads it. Free `*data` with
+ * shmcoord_dump_free().
+ *
+ * The segment may be in use, and the handle read-only. Nobody is held up, so a dump
+ * is then not of one instant. It has each object, record and task that is there
+ * throughout, and may lack one that comes or goes meanwhile: both a task and the
+ * successor that its handler adds, for one. A periodic or retried task stays.
  *
  * Returns 0, or:
  * -ENOENT: no object has that name.

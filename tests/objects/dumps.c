@@ -2,6 +2,8 @@
 /* Dumps and restores. */
 #include "specimens.h"
 
+#include <zlib.h>
+
 static const char *name_of(const struct specimen *specimen)
 {
 	return shmcoord_kind_name(specimen->kind);
@@ -130,6 +132,42 @@ TEST(a_restore_that_fails_late_changes_nothing)
 	require_sound(small);
 }
 
+/* A dump of one object, with that object in it twice. */
+static unsigned char *repeat_object(const unsigned char *dump, size_t *size)
+{
+	enum {
+		SIZE_AT = 12,
+		OBJECTS_AT = 36
+	};
+	const size_t object = *size - OBJECTS_AT - sizeof(uint32_t);
+	const size_t end = OBJECTS_AT + 2 * object;
+	const uint64_t size_and_count[] = { *size += object, 2};
+	unsigned char *twice = test_memory(*size);
+
+	memcpy(mempcpy(twice, dump, OBJECTS_AT + object), dump + OBJECTS_AT, object);
+	memcpy(twice + SIZE_AT, size_and_count, sizeof(size_and_count));
+	const uint32_t checksum = (uint32_t)crc32_z(0, twice, end);
+	memcpy(twice + end, &checksum, sizeof(checksum));
+	return twice;
+}
+
+/* As when the name passes to another object while the dump is taken. */
+TEST(a_name_that_occurs_twice_replaces_an_idle_object)
+{
+	for_each_specimen(it)
+	{
+		struct shmcoord *segment = open_segment(0);
+		size_t size = 0;
+
+		it->make(segment, "it");
+		const unsigned char *dump = repeat_object(take_dump(segment, "it", &size), &size);
+		require_equal(shmcoord_restore(segment, NULL, dump, size, 0, SHMCOORD_REPLACE), 2);
+		require_equal(inspect(segment, NULL)->object_count, 1);
+		require_specimen(it, segment, "it");
+		require_sound(segment);
+	}
+}
+
 static void churn(void *unused)
 {
 	struct shmcoord *segment = open_segment(SHMCOORD_NO_THREAD);
@@ -170,6 +208,7 @@ int main(void)
 		ENTRY(a_dead_owner_is_still_reported_after_a_restore),
 		ENTRY(every_truncation_and_every_altered_byte_is_refused),
 		ENTRY(a_restore_that_fails_late_changes_nothing),
+		ENTRY(a_name_that_occurs_twice_replaces_an_idle_object),
 		ENTRY(dumps_taken_while_objects_come_and_go_all_restore),
 	};
 

@@ -170,9 +170,12 @@ TEST(a_copy_has_the_contents_but_no_holds)
 		it->make(segment, "it");
 		if (it->hold)
 			it->hold(segment, "it");
-		require_error(shmcoord_object_copy(segment, "it", NULL, NULL, 0), -EEXIST,
-			      "\"it\"");
+		require_error(shmcoord_object_copy(segment, "it", open_segment(0), NULL,
+						   SHMCOORD_REPLACE | SHMCOORD_FORCE),
+			      -EINVAL, "itself");
 		require_ok(shmcoord_object_copy(segment, "it", NULL, "twin", 0));
+		require_error(shmcoord_object_copy(segment, "it", NULL, "twin", 0), -EEXIST,
+			      "\"twin\"");
 		require_ok(shmcoord_object_copy(open_segment(SHMCOORD_READ_ONLY), "it", other, NULL,
 						0));
 		require_specimen(it, segment, "twin");

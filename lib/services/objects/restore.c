@@ -15,8 +15,22 @@ struct plan {
 	const struct sc_ref *moved_from; // or NULL
 };
 
+// A name may occur twice in a dump, and what we have seized would then seem to be in use.
+// `met` has a bit for each object.
+static bool met_before(struct shmcoord *segment, const char *name, uint64_t met[])
+{
+	struct sc_ref rival;
+	if (sc_directory_find(segment, name, &rival) != 0 || rival.index >= SHMCOORD_OBJECTS_MAX)
+		return false;
+	uint64_t bit = UINT64_C(1) << rival.index % 64;
+	bool before = (met[rival.index / 64] & bit) != 0;
+	met[rival.index / 64] |= bit;
+	return before;
+}
+
 static int draft_next(struct shmcoord *segment, struct sc_unpacker *entries,
-		      const struct plan *plan, struct sc_seizure *rival, struct sc_ref *draft)
+		      const struct plan *plan, uint64_t met[], struct sc_seizure *rival,
+		      struct sc_ref *draft)
 {
 	struct sc_entry entry;
 	int result = sc_entry_read(entries, &entry);
@@ -26,7 +40,8 @@ static int draft_next(struct shmcoord *segment, struct sc_unpacker *entries,
 		*stpncpy(entry.name, plan->name, SHMCOORD_NAME_MAX) = '\0';
 	entry.ttl = plan->ttl != 0 ? plan->ttl : entry.ttl;
 	entry.moved_from = plan->moved_from;
-	result = sc_seize_rival(segment, entry.name, plan->flags, rival);
+	if (!met_before(segment, entry.name, met))
+		result = sc_seize_rival(segment, entry.name, plan->flags, rival);
 	return result != 0 ? result : sc_entry_draft(segment, &entry, draft);
 }
 
@@ -37,9 +52,10 @@ static int create_all(struct shmcoord *segment, struct sc_unpacker entries, size
 	struct sc_ref *drafts = calloc(count + 1, sizeof(*drafts));
 	struct sc_seizure *rivals = calloc(count + 1, sizeof(*rivals));
 	int result = drafts && rivals ? 0 : sc_no_memory();
+	uint64_t met[SHMCOORD_OBJECTS_MAX / 64] = {0};
 	size_t made = 0;
 	while (result == 0 && made < count) {
-		result = draft_next(segment, &entries, plan, &rivals[made], &drafts[made]);
+		result = draft_next(segment, &entries, plan, met, &rivals[made], &drafts[made]);
 		made += result == 0;
 	}
 	if (result == 0 && entries.left > 0)
@@ -95,18 +111,28 @@ static struct sc_unpacker unpack(const struct sc_packer *packer)
 	return (struct sc_unpacker){.data = packer->data, .left = packer->size};
 }
 
+static bool same_file(const struct shmcoord *one, const struct shmcoord *other)
+{
+	return one->file.device == other->file.device && one->file.inode == other->file.inode;
+}
+
 int shmcoord_object_copy(struct shmcoord *segment, const char *name, struct shmcoord *target,
 			 const char *new_name, unsigned flags)
 {
 	struct sc_packer packer = {0};
+	struct plan plan = {.name = new_name ? new_name : name, .flags = flags};
+	target = target ? target : segment;
 	int result = segment && sc_read_only(segment) ? 0 : sc_enter(segment);
 	if (result == 0)
 		result = sc_entry_save_named(segment, name, &packer);
+	// Replacing it would end its handles, and undo whatever happened to it meanwhile.
+	if (result == 0 && same_file(segment, target) && strcmp(name, plan.name) == 0)
+		result = sc_fail(
+			EINVAL, "\"%s\" cannot be copied onto itself; give another name or segment",
+			name);
 	if (result == 0)
-		result =
-			lock_and_create(target ? target : segment,
-					&(struct sc_dump){.count = 1, .entries = unpack(&packer)},
-					&(struct plan){new_name ? new_name : name, 0, flags, NULL});
+		result = lock_and_create(
+			target, &(struct sc_dump){.count = 1, .entries = unpack(&packer)}, &plan);
 	free(packer.data);
 	return result;
 }
@@ -153,8 +179,7 @@ int shmcoord_object_move(struct shmcoord *segment, const char *name, struct shmc
 	int result = segment && target ? sc_name_validate(plan.name) : sc_null_argument();
 	if (result != 0)
 		return result;
-	if (segment->file.device == target->file.device &&
-	    segment->file.inode == target->file.inode)
+	if (same_file(segment, target))
 		return sc_fail(EINVAL, "%s is where it is already; to change its name, rename it",
 			       target->path);
 
