@@ -151,6 +151,14 @@ static void postpone(struct actor *actor, struct task *task, const struct shmcoo
 		task->not_before = not_before;
 }
 
+/* The wheel keeps near and distant tasks in different ways. */
+static int64_t any_delay(struct actor *actor)
+{
+	if (one_in(actor, 4))
+		return 0;
+	return random_scale(&actor->random, MICROSECONDS(16), SHMCOORD_MS(140));
+}
+
 static void add(struct actor *actor)
 {
 	const uint32_t number = evidence()->count++;
@@ -163,7 +171,7 @@ static void add(struct actor *actor)
 	const uint32_t size =
 		payload_fill(&payload, (uint64_t)evidence()->round * TASKS_MAX + number);
 	const char *handler = handlers[below(actor, COUNT_OF(handlers))];
-	const int64_t delay = one_in(actor, 4) ? 0 : 2 * short_lease(actor);
+	const int64_t delay = any_delay(actor);
 
 	task->not_before = now() + delay;
 	if (TRY(actor, shmcoord_wheel_add(actor->wheel, delay, handler, &payload, size, &id),
