@@ -7,6 +7,7 @@ C_TESTS =
 
 include tests/support/Makefile.inc
 include tests/objects/Makefile.inc
+include tests/formats/Makefile.inc
 include tests/segment/Makefile.inc
 include tests/waiting/Makefile.inc
 include tests/wheel/Makefile.inc
