@@ -8,6 +8,10 @@
 #ifndef SHMCOORD_H
 #define SHMCOORD_H
 
+#ifndef __LP64__
+#error "shmcoord needs a 64-bit program: a 32-bit one cannot share its segments"
+#endif
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -99,6 +99,8 @@ libshmcoord_la_SOURCES += \
 	lib/objects/object.h \
 	lib/objects/pins.c \
 	lib/objects/pins.h \
+	lib/objects/salvage.c \
+	lib/objects/salvage.h \
 	lib/objects/report.c \
 	lib/objects/report.h
 

@@ -41,6 +41,7 @@ shmcoord_SOURCES += tools/journal/read.c
 
 shmcoord_SOURCES += tools/commands/events.c tools/commands/journal.c
 shmcoord_SOURCES += tools/commands/check.c tools/commands/create.c tools/commands/destroy.c
+shmcoord_SOURCES += tools/commands/sync.c
 shmcoord_SOURCES += tools/commands/lock.c
 shmcoord_SOURCES += tools/commands/timer.c tools/status/wheel.c
 shmcoord_SOURCES += tools/timer/run.c tools/timer/show.c tools/timer/timer.h

@@ -19,7 +19,7 @@ enum shmcoord_event_type {
 	SHMCOORD_EVENT_WANTED = 9,      /* a hold was asked back */
 	SHMCOORD_EVENT_ACQUIRED = 10,   /* if traced; `value` is nanoseconds waited */
 	SHMCOORD_EVENT_RELEASED = 11,   /* if traced; `value` is nanoseconds held, or -1 */
-	SHMCOORD_EVENT_REBOOTED = 12,   /* every hold ended; it has no object */
+	SHMCOORD_EVENT_REBOOTED = 12,   /* every hold ended; `value` objects were lost */
 	SHMCOORD_EVENT_ENDED = 13,      /* only for listeners: the hold that is watched is over */
 	SHMCOORD_EVENT_MISSED = 14      /* only for listeners: `value` events were lost */
 };

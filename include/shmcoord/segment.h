@@ -88,9 +88,10 @@ int shmcoord_tick(struct shmcoord *segment);
  * Write a segment on a disk out to that disk.
  *
  * What was stored before the call, and is not changed after it, survives a
- * power cut.
+ * power cut. A later change is then whole or missing: an object may be gone, or
+ * back after its deletion, and a mutex may not report that it was held.
  *
- * Returns 0, or the error of msync(2).
+ * Returns 0, or the error of msync(2) or fsync(2).
  */
 int shmcoord_sync(struct shmcoord *segment);
 

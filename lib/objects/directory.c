@@ -41,12 +41,17 @@ static _Atomic uint32_t *bucket_of(const struct shmcoord *segment, uint32_t hash
 	return &segment->header->buckets[hash % SC_BUCKETS];
 }
 
+static bool made_for(const struct sc_name *entry, const struct sc_ref *ref)
+{
+	return sc_peek(&entry->incarnation) == (uint32_t)sc_object_incarnation(ref->state);
+}
+
 static bool counts(struct shmcoord *segment, uint32_t cell, const struct sc_name *entry,
 		   struct sc_ref *ref)
 {
 	return sc_ref_at(segment, atomic_load(&entry->object), ref) &&
 	       sc_object_life(ref->state) == SC_OBJECT_LIVE &&
-	       sc_object_name_cell(ref->state) == cell;
+	       sc_object_name_cell(ref->state) == cell && made_for(entry, ref);
 }
 
 // Text that was read between two equal states was not being rewritten.
@@ -99,7 +104,7 @@ bool sc_directory_name(const struct sc_ref *ref, char name[SHMCOORD_NAME_MAX + 1
 			return false;
 		(void)sc_racy_text(name, entry->text, sizeof(entry->text));
 	} while (!unchanged(&now));
-	return true;
+	return !ref->segment->before_reboot || sc_directory_names(&now);
 }
 
 // Stops beyond `most`, and a broken chain counts as that long.
@@ -157,15 +162,17 @@ static void push(struct shmcoord *segment, uint32_t cell, struct sc_name *entry)
 	atomic_store(bucket, cell + 1);
 }
 
-int sc_directory_link(struct shmcoord *segment, const char *name, uint32_t object, uint32_t *cell)
+int sc_directory_link(const struct sc_ref *ref, const char *name, uint32_t *cell)
 {
+	struct shmcoord *segment = ref->segment;
 	struct sc_name *entry = NULL;
 	int result = take_cell(segment, cell, &entry);
 	if (result < 0)
 		return result;
 	(void)sc_racy_text(entry->text, name, sizeof(entry->text));
 	sc_poke(&entry->hash, hash_of(segment, name));
-	sc_poke(&entry->object, object);
+	sc_poke(&entry->object, ref->index);
+	sc_poke(&entry->incarnation, (uint32_t)sc_object_incarnation(ref->state));
 	push(segment, *cell, entry);
 	return 0;
 }
@@ -203,6 +210,7 @@ void sc_directory_unlink(struct shmcoord *segment, uint32_t cell)
 	if (link)
 		atomic_store(link, atomic_load(&entry->next));
 	atomic_fetch_add(&catalogue->unlinks, 1);
+	sc_poke(&entry->incarnation, 0);
 	atomic_store(&entry->next, catalogue->free_names);
 	sc_racy_store(&catalogue->free_names, cell + 1);
 }
@@ -218,4 +226,54 @@ void sc_directory_rebuild(struct shmcoord *segment)
 		else if (entry && !link_to(segment, cell, entry))
 			push(segment, cell, entry);
 	}
+}
+
+// A cell can lie across two pages, so its text is held to its hash.
+static bool whole_for(const struct sc_name *entry, const struct sc_ref *ref)
+{
+	char text[sizeof(entry->text)];
+	return entry && sc_peek(&entry->object) == ref->index && made_for(entry, ref) &&
+	       sc_racy_text(text, entry->text, sizeof(text)) != 0 &&
+	       hash_of(ref->segment, text) == sc_peek(&entry->hash);
+}
+
+bool sc_directory_names(const struct sc_ref *ref)
+{
+	return whole_for(cell_at(ref->segment, sc_object_name_cell(ref->state)), ref);
+}
+
+void sc_directory_rename_nameless(struct shmcoord *segment)
+{
+	struct sc_ref ref;
+	for (uint32_t cell = 0; cell < SC_TABLE_NAMES.capacity; cell++) {
+		const struct sc_name *entry = cell_at(segment, cell);
+		if (!entry || !sc_ref_at(segment, sc_peek(&entry->object), &ref) ||
+		    sc_object_life(ref.state) != SC_OBJECT_LIVE || !whole_for(entry, &ref))
+			continue;
+		sc_raise32(&sc_catalogue(segment)->name_count, cell + 1);
+		if (!sc_directory_names(&ref))
+			atomic_store(&ref.object->state, sc_object_named(ref.state, cell));
+	}
+}
+
+static bool chain_is_sound(struct shmcoord *segment, uint32_t bucket)
+{
+	uint32_t link = atomic_load(bucket_of(segment, bucket));
+	for (uint32_t steps = 0; link != 0; steps++) {
+		const struct sc_name *entry = cell_at(segment, link - 1);
+		if (!entry || link > cell_count(segment) || steps > cell_count(segment) ||
+		    sc_peek(&entry->hash) % SC_BUCKETS != bucket)
+			return false;
+		link = atomic_load(&entry->next);
+	}
+	return true;
+}
+
+void sc_directory_relink(struct shmcoord *segment)
+{
+	// Sound chains stay, as read-only handles may be walking them.
+	for (uint32_t bucket = 0; bucket < SC_BUCKETS; bucket++)
+		if (!chain_is_sound(segment, bucket))
+			atomic_store(bucket_of(segment, bucket), 0);
+	sc_directory_rebuild(segment);
 }

@@ -81,6 +81,9 @@ int sc_heap_allocate(struct shmcoord *segment, uint32_t count, uint32_t *first)
 	// An inspection may still be reading what was there.
 	if (!zeroed)
 		sc_racy_zero(memory, sc_bytes_of(reused));
+	// Or a power cut could show the new owner what the old one left.
+	if (reused > 0)
+		sc_map_barrier(memory, sc_bytes_of(reused));
 	return 0;
 }
 

@@ -11,11 +11,6 @@ static uint64_t with_life(uint64_t state, enum sc_life life)
 	return (state & ~SC_STATE_LIFE) | life;
 }
 
-static uint64_t with_name(uint64_t state, uint32_t cell)
-{
-	return (state & ~SC_STATE_NAME) | (uint64_t)cell << SC_STATE_NAME_SHIFT;
-}
-
 static void list_as_free(const struct sc_ref *ref)
 {
 	struct sc_catalogue *catalogue = sc_catalogue(ref->segment);
@@ -26,8 +21,11 @@ static void list_as_free(const struct sc_ref *ref)
 void sc_object_shrink(const struct sc_ref *ref, uint32_t which)
 {
 	uint64_t extent = atomic_exchange(&ref->object->extents[which], 0);
-	if (extent != 0)
-		sc_heap_free(ref->segment, sc_extent_first(extent), sc_extent_pages(extent));
+	if (extent == 0)
+		return;
+	// Or a power cut could bring it back, with pages that are empty or another's.
+	sc_map_barrier(ref->object, sizeof(*ref->object));
+	sc_heap_free(ref->segment, sc_extent_first(extent), sc_extent_pages(extent));
 }
 
 static void free_memory(const struct sc_ref *ref)
@@ -204,17 +202,33 @@ static int take_record(struct shmcoord *segment, struct sc_ref *out)
 	return 0;
 }
 
+static uint64_t next_incarnation(const struct shmcoord *segment)
+{
+	return atomic_fetch_add(&sc_catalogue(segment)->incarnations, 1) + 1;
+}
+
+static void set_id_key(const struct sc_ref *ref, uint64_t incarnation)
+{
+	sc_racy_store(&ref->object->key[1],
+		      ref->segment->identity.key[1] ^ incarnation << SC_ID_SLOT_BITS);
+}
+
+void sc_object_void_ids(const struct sc_ref *ref)
+{
+	set_id_key(ref, next_incarnation(ref->segment));
+}
+
 // Returns the state that will make it live, but for its name.
 static uint64_t prepare(const struct sc_ref *ref, enum shmcoord_kind kind)
 {
 	struct sc_object *object = ref->object;
 	const struct sc_identity *identity = &ref->segment->identity;
-	uint64_t incarnation = atomic_fetch_add(&sc_catalogue(ref->segment)->incarnations, 1) + 1;
+	uint64_t incarnation = next_incarnation(ref->segment);
 	int64_t now = sc_now(ref->segment);
 	sc_racy_zero(object->key, sizeof(*object) - offsetof(struct sc_object, key));
 	sc_racy_store(&object->key[0],
 		      sc_hash(identity->key[0], &incarnation, sizeof(incarnation)));
-	sc_racy_store(&object->key[1], identity->key[1] ^ incarnation << SC_ID_SLOT_BITS);
+	set_id_key(ref, incarnation);
 	sc_poke(&object->created_at, now);
 	sc_poke(&object->touched_at, now);
 	sc_poke(&object->expires_at, SC_NEVER);
@@ -241,13 +255,13 @@ int sc_object_draft(struct shmcoord *segment, const char *name, const struct sc_
 	uint32_t cell = 0;
 	result = recipe->init ? recipe->init(out, recipe->context) : 0;
 	if (result == 0)
-		result = sc_directory_link(segment, name, out->index, &cell);
+		result = sc_directory_link(out, name, &cell);
 	if (result != 0) {
 		(void)sc_unpin(out);
 		free_memory(out);
 		return result;
 	}
-	out->state = with_name(out->state, cell);
+	out->state = sc_object_named(out->state, cell);
 	atomic_store(&out->object->state, with_life(out->state, SC_OBJECT_FREE));
 	return 0;
 }
@@ -300,10 +314,10 @@ int sc_object_rename(const struct sc_ref *ref, const char *name)
 {
 	uint64_t state = atomic_load(&ref->object->state);
 	uint32_t cell = 0;
-	int result = sc_directory_link(ref->segment, name, ref->index, &cell);
+	int result = sc_directory_link(ref, name, &cell);
 	if (result < 0)
 		return result;
-	take_name(ref, with_name(state, cell));
+	take_name(ref, sc_object_named(state, cell));
 	sc_record_object(ref, SHMCOORD_EVENT_RENAMED, 0);
 	sc_directory_unlink(ref->segment, sc_object_name_cell(state));
 	return 0;

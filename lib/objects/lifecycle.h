@@ -56,4 +56,7 @@ void sc_object_condemn(const struct sc_ref *ref);
 // Unpins it, and frees it if it was deleted and that was the last pin.
 void sc_object_put(const struct sc_ref *ref, const struct sc_death *gone);
 
+// After a reboot: makes every id that it has given out another object's.
+void sc_object_void_ids(const struct sc_ref *ref);
+
 #endif

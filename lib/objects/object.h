@@ -84,6 +84,11 @@ static inline uint32_t sc_object_name_cell(uint64_t state)
 	return (uint32_t)((state & SC_STATE_NAME) >> SC_STATE_NAME_SHIFT);
 }
 
+static inline uint64_t sc_object_named(uint64_t state, uint32_t cell)
+{
+	return (state & ~SC_STATE_NAME) | (uint64_t)cell << SC_STATE_NAME_SHIFT;
+}
+
 static inline uint64_t sc_object_incarnation(uint64_t state)
 {
 	return state >> SC_STATE_INCARNATION_SHIFT;

@@ -144,6 +144,11 @@ int sc_file_find_lock(const struct sc_file *file, int64_t offset, int64_t size, 
 	struct flock lock = {.l_type = F_WRLCK, .l_start = offset, .l_len = size};
 	if (fcntl(file->descriptor, F_OFD_GETLK, &lock) != 0)
 		return -1;
+	// A layer that only pretends to have locks leaves the question as it was.
+	if (lock.l_type == F_WRLCK && lock.l_pid == 0) {
+		errno = ENOLCK;
+		return -1;
+	}
 	if (found)
 		*found = lock.l_start;
 	return lock.l_type != F_UNLCK;
@@ -205,7 +210,14 @@ void *sc_map_unforkable(size_t size)
 
 int sc_map_sync(void *address, size_t size)
 {
-	return msync(address, size, MS_SYNC);
+	size_t lead = (uintptr_t)address % (size_t)getpagesize();
+	return msync((char *)address - lead, lead + size, MS_SYNC);
+}
+
+void sc_map_barrier(void *address, size_t size)
+{
+	// A disk that fails has lost more than order, and the change must still be finished.
+	(void)sc_map_sync(address, size);
 }
 
 void sc_unmap(void *address, size_t size)

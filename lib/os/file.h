@@ -52,6 +52,8 @@ void *sc_map_anchor(const struct sc_file *file);
 // Private zeroed memory that is zeroed again in a forked child.
 void *sc_map_unforkable(size_t size);
 int sc_map_sync(void *address, size_t size);
+// These bytes reach the disk before whatever is stored next. In memory it does nothing.
+void sc_map_barrier(void *address, size_t size);
 void sc_unmap(void *address, size_t size);
 
 #define SC_ANCHOR_SIZE 4096

@@ -20,8 +20,22 @@ void sc_fork_unlock(void)
 	(void)pthread_mutex_unlock(&lock);
 }
 
+// The child may be in another time namespace, and what only looks never attaches.
+static void follow_clock(void)
+{
+	int saved = errno;
+	int64_t ahead = 0;
+	if (segments && sc_clock_namespace_offset(&ahead) == 0)
+		for (struct shmcoord *segment = segments; segment; segment = segment->next) {
+			atomic_fetch_add(&segment->clock_offset, segment->clock_ahead - ahead);
+			segment->clock_ahead = ahead;
+		}
+	errno = saved;
+}
+
 static void in_child(void)
 {
+	follow_clock();
 	for (struct shmcoord *segment = segments; segment; segment = segment->next) {
 		sc_file_close(&segment->name_guard);
 		sc_file_close(&segment->life_file);

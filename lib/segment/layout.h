@@ -51,6 +51,7 @@ struct sc_header {
 	struct sc_identity identity;
 	struct sc_timebase timebase;
 	_Atomic uint32_t destroyed;
+	_Atomic uint32_t synced_pages; // not even a power cut makes the file shorter than this
 
 	alignas(SC_CACHE_LINE) _Atomic uint64_t frontier; // see segment/space.c
 	_Atomic uint32_t bell;                            // always 0; keepers sleep on it

@@ -92,11 +92,21 @@ static struct marker marker_of(int64_t byte)
 	return marker;
 }
 
-void sc_name_guard(const char *path, const struct sc_identity *identity, struct sc_file *guard)
+// Nobody can guard a name in a directory that they may not read, but a shortage will pass.
+static int refuse_shortage(const struct sc_file *directory, const char *path)
+{
+	if (directory->descriptor < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
+		return sc_fail_errno("cannot open the directory of %s", path);
+	return 0;
+}
+
+int sc_name_guard(const char *path, const struct sc_identity *identity, struct sc_file *guard)
 {
 	int64_t range = open_range(path, guard);
+	int result = refuse_shortage(guard, path);
 	if (sc_file_lock(guard, F_RDLCK, byte_of(range, identity), 1) != 0)
 		sc_file_close(guard);
+	return result;
 }
 
 // The lowest locked byte of a range, or its end. A query may name any lock in it.
@@ -108,10 +118,13 @@ static int64_t lowest_lock(const struct sc_file *directory, int64_t from, int64_
 	return end;
 }
 
-bool sc_name_taken(const char *path)
+int sc_name_taken(const char *path)
 {
 	struct sc_file directory;
 	int64_t range = open_range(path, &directory);
+	int result = refuse_shortage(&directory, path);
+	if (result < 0)
+		return result;
 	int64_t end = range + RANGE;
 	int64_t byte = lowest_lock(&directory, range, end);
 	while (byte < end && faccessat(directory.descriptor, marker_of(byte).name, F_OK, 0) == 0)
@@ -131,4 +144,15 @@ void sc_name_retire(const char *path, const struct sc_identity *identity)
 	if (sc_file_find_lock(&directory, byte, 1, NULL) == 0)
 		(void)unlinkat(directory.descriptor, marker.name, 0);
 	sc_file_close(&directory);
+}
+
+int sc_name_sync(const char *path)
+{
+	struct sc_file directory;
+	(void)open_range(path, &directory);
+	int result = refuse_shortage(&directory, path);
+	if (directory.descriptor >= 0 && fsync(directory.descriptor) != 0 && errno != EINVAL)
+		result = sc_fail_errno("cannot write the name of %s to its disk", path);
+	sc_file_close(&directory);
+	return result;
 }

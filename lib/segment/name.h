@@ -21,13 +21,16 @@ int sc_path_resolve(const char *name, struct sc_path *out);
 const char *sc_path_split(const char *path, char directory[PATH_MAX]);
 
 // Marks the name as in use by this segment until `guard` is closed. It is left
-// closed where the directory cannot be read or locked.
-void sc_name_guard(const char *path, const struct sc_identity *identity, struct sc_file *guard);
+// closed where the directory cannot be read or locked. It fails only for want of descriptors.
+int sc_name_guard(const char *path, const struct sc_identity *identity, struct sc_file *guard);
 
-// Whether users of a segment that was not destroyed still guard the name.
-bool sc_name_taken(const char *path);
+// Returns 1 if users of a segment that was not destroyed still guard the name, 0, or an error.
+int sc_name_taken(const char *path);
 
 // Voids the guards of a destroyed segment's users. Call it again as each leaves.
 void sc_name_retire(const char *path, const struct sc_identity *identity);
+
+// Writes the file's directory to its disk, unless the caller may not read that.
+int sc_name_sync(const char *path);
 
 #endif

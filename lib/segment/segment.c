@@ -4,6 +4,7 @@
 #include "os/futex.h"
 #include "segment/space.h"
 #include "segment/storage.h"
+#include "segment/timebase.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,12 +81,12 @@ static int map(struct shmcoord *segment, const struct stat *status)
 	segment->header =
 		sc_map_file(&segment->file, sc_bytes_of(max_pages), !sc_read_only(segment));
 	if (!segment->header)
-		return sc_fail_errno("cannot map the %u MiB to which %s may grow (see `ulimit -v`, "
-				     "or create it with a smaller size)",
-				     max_pages / 256, segment->path);
+		return sc_storage_fail_to_map(segment->path, max_pages);
 	sc_poke(&segment->file_pages,
 		(uint32_t)SC_MIN((uint64_t)status->st_size / SC_PAGE, max_pages));
-	uint32_t end = sc_space_end(segment, NULL);
+	// A power cut may have undone the file's latest growth.
+	uint32_t end = sc_timebase_foreign(segment) ? atomic_load(&segment->header->synced_pages)
+						    : sc_space_end(segment, NULL);
 	if (end > sc_peek(&segment->file_pages) && !sc_space_covers(segment, end))
 		return sc_fail(EUCLEAN, "%s is damaged (it is cut short); destroy it",
 			       segment->path);
@@ -186,7 +187,7 @@ int sc_segment_guard_name(struct shmcoord *segment)
 {
 	sc_fork_lock();
 	sc_file_close(&segment->name_guard);
-	sc_name_guard(segment->path, &segment->identity, &segment->name_guard);
+	int result = sc_name_guard(segment->path, &segment->identity, &segment->name_guard);
 	bool replaced =
 		!sc_file_is_at(&segment->file, segment->path) && access(segment->path, F_OK) == 0;
 	sc_fork_unlock();
@@ -196,7 +197,7 @@ int sc_segment_guard_name(struct shmcoord *segment)
 		return sc_fail(EIDRM,
 			       "%s was removed, and another file has its name; open it again",
 			       segment->path);
-	return 0;
+	return result;
 }
 
 void sc_segment_drop_name(struct shmcoord *segment)
@@ -223,6 +224,11 @@ int sc_segment_file(struct shmcoord *segment, struct sc_file *out, struct stat *
 			result = sc_fail_errno("the descriptor of %s was closed, and it cannot be "
 					       "opened again",
 					       segment->path);
+		// A host that closed the one has most likely closed the other.
+		if (result == 0 && segment->name_guard.descriptor >= 0 &&
+		    !sc_file_is_ours(&segment->name_guard, NULL))
+			(void)sc_name_guard(segment->path, &segment->identity,
+					    &segment->name_guard);
 	}
 	*out = segment->file;
 	sc_fork_unlock();

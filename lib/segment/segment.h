@@ -52,6 +52,7 @@ struct shmcoord {
 	_Atomic int64_t clock_offset; // segment time less this process's CLOCK_MONOTONIC
 	_Atomic int64_t leases_until; // hint: a lease that ends later renews `leased_at`
 	_Atomic int64_t leased_at;    // hint: when this process was last seen to use leases
+	int64_t clock_ahead;          // of the host's, in the time namespace for which that holds
 	_Atomic uint32_t file_pages;  // the file is known to be at least this long
 	uint32_t flags;
 	struct sc_identity identity; // a copy that nobody else can change

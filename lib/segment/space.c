@@ -134,3 +134,25 @@ int sc_table_provide(struct shmcoord *segment, struct sc_table table, uint32_t i
 	}
 	return 0;
 }
+
+int sc_space_restore(struct shmcoord *segment, uint32_t end)
+{
+	(void)settle(segment->header);
+	(void)sc_space_covers(segment, 0);
+	end = SC_MAX(end, SC_MAX(sc_space_end(segment, NULL), sc_peek(&segment->file_pages)));
+	uint32_t had = sc_peek(&segment->file_pages);
+	int result = end > had ? sc_space_reserve(segment, had, end - had) : 0;
+	if (result == 0)
+		atomic_store(&segment->header->frontier, frontier(end, NOT_A_CHUNK));
+	return result;
+}
+
+int sc_space_sync(struct shmcoord *segment)
+{
+	uint32_t end = sc_space_end(segment, NULL);
+	if (sc_map_sync(segment->header, sc_bytes_of(end)) != 0)
+		return sc_fail_errno("cannot write %s to its disk", segment->path);
+	sc_raise32(&segment->header->synced_pages, end);
+	sc_map_barrier(segment->header, SC_PAGE);
+	return 0;
+}

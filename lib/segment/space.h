@@ -52,4 +52,11 @@ int sc_space_extend(struct shmcoord *segment, uint32_t first, uint32_t count);
 // Backs pages with storage.
 int sc_space_reserve(struct shmcoord *segment, uint32_t first, uint32_t count);
 
+// After a reboot: makes the used space and the file end together, at `end` or later. Either
+// may be the older.
+int sc_space_restore(struct shmcoord *segment, uint32_t end);
+
+// Writes all the used space to its disk.
+int sc_space_sync(struct shmcoord *segment);
+
 #endif

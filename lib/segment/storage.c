@@ -82,6 +82,13 @@ int sc_storage_verify(const char *path, const struct sc_identity *identity,
 	return 0;
 }
 
+int sc_storage_fail_to_map(const char *path, uint32_t max_pages)
+{
+	return sc_fail_errno("cannot map the %u MiB to which %s may grow (see `ulimit -v`, or "
+			     "create it with a smaller size)",
+			     max_pages / 256, path);
+}
+
 static int write_header(const struct sc_file *file, const char *path, uint32_t max_pages)
 {
 	if (sc_file_reserve(file, 0, sc_bytes_of(sc_header_pages(max_pages))) != 0)
@@ -92,9 +99,10 @@ static int write_header(const struct sc_file *file, const char *path, uint32_t m
 					 "limit is reached; free some space",
 					 path)
 			       : sc_fail_errno("cannot reserve space for %s", path);
-	struct sc_header *header = sc_map_file(file, SC_PAGE, true);
+	// All of it, so as not to publish a segment that its creator cannot open.
+	struct sc_header *header = sc_map_file(file, sc_bytes_of(max_pages), true);
 	if (!header)
-		return sc_fail_errno("cannot map %s", path);
+		return sc_storage_fail_to_map(path, max_pages);
 
 	struct sc_identity *identity = &header->identity;
 	memcpy(identity->magic, SC_MAGIC, sizeof(identity->magic));
@@ -105,7 +113,7 @@ static int write_header(const struct sc_file *file, const char *path, uint32_t m
 	atomic_init(&header->frontier, sc_space_initial(max_pages));
 	if (result == 0)
 		result = sc_timebase_start(&header->timebase);
-	sc_unmap(header, SC_PAGE);
+	sc_unmap(header, sc_bytes_of(max_pages));
 	return result;
 }
 
@@ -122,8 +130,11 @@ static int set_access(const struct sc_file *file, const char *path,
 
 static int publish(const char *scratch, const char *path)
 {
+	int taken = sc_name_taken(path);
+	if (taken < 0)
+		return taken;
 	// A guard on a name that has a file is just a creator that beat us to it.
-	if (sc_name_taken(path) && access(path, F_OK) != 0)
+	if (taken && access(path, F_OK) != 0)
 		return sc_fail(EBUSY,
 			       "%s was removed while in use, and a new segment would not exclude "
 			       "its users; end or restart them first",
@@ -146,6 +157,9 @@ int sc_storage_create(const struct sc_path *path, const struct shmcoord_options 
 	int result = write_header(&file, path->text, (uint32_t)(size / SC_PAGE));
 	if (result == 0)
 		result = set_access(&file, path->text, options);
+	// Or a power cut could leave the name to an empty file, which is no segment.
+	if (result == 0 && fsync(file.descriptor) != 0)
+		result = sc_fail_errno("cannot write %s to its disk", path->text);
 	if (result == 0)
 		result = publish(scratch, path->text);
 	sc_file_abandon(&file, scratch);

@@ -20,4 +20,7 @@ int sc_storage_create(const struct sc_path *path, const struct shmcoord_options 
 int sc_storage_remove(const char *path, const struct sc_file *file,
 		      const struct sc_identity *identity);
 
+// Explains errno, and returns it.
+int sc_storage_fail_to_map(const char *path, uint32_t max_pages);
+
 #endif

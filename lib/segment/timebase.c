@@ -50,6 +50,7 @@ int sc_timebase_join(struct shmcoord *segment)
 	if (result < 0)
 		return result;
 
+	segment->clock_ahead = ahead;
 	// Some containers make up a boot id. A live participant proves that this
 	// is the same boot all the same.
 	if (atomic_load(&timebase->boot) == boot ||
@@ -73,4 +74,10 @@ void sc_timebase_note(struct shmcoord *segment)
 	// The wall clock is read last, so an error makes timers late, never early.
 	sc_poke(&timebase->wall_origin, sc_clock_read(CLOCK_REALTIME) - now);
 	sc_poke(&timebase->reached, now);
+}
+
+bool sc_timebase_foreign(const struct shmcoord *segment)
+{
+	uint64_t boot = 0;
+	return sc_boot_id(&boot) == 0 && atomic_load(&segment->header->timebase.boot) != boot;
 }

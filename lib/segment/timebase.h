@@ -17,4 +17,7 @@ int sc_timebase_adopt(struct shmcoord *segment);
 // Records how segment time relates to the wall clock, for the next reboot.
 void sc_timebase_note(struct shmcoord *segment);
 
+// Whether the segment was last opened for writing under another boot id.
+bool sc_timebase_foreign(const struct shmcoord *segment);
+
 #endif

@@ -200,6 +200,12 @@ int shmcoord_check(struct shmcoord *segment, void (*report)(const char *fault, v
 	int result = check_structure(&checker);
 	check_objects(&checker);
 	sc_expiry_check(segment, &checker);
+	if (result == 0 && checker.faults > 0 && segment->before_reboot)
+		return sc_fail(
+			EUCLEAN,
+			"%s has faults (%llu) that a power cut may have left; mend those with "
+			"`shmcoord sync`, and check it again",
+			segment->path, (unsigned long long)checker.faults);
 	if (result == 0 && checker.faults > 0)
 		return sc_fail(EUCLEAN,
 			       "%s is damaged (faults found: %llu); destroy it and create it again",

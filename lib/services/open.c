@@ -3,6 +3,7 @@
 #include "objects/lifecycle.h"
 #include "objects/pins.h"
 #include "primitives/kinds.h"
+#include "segment/name.h"
 #include "segment/timebase.h"
 #include "services/expiry.h"
 #include "services/keeper.h"
@@ -166,9 +167,8 @@ int shmcoord_sync(struct shmcoord *segment)
 	if (result < 0)
 		return result;
 	sc_timebase_note(segment);
-	if (sc_map_sync(segment->header, sc_bytes_of(sc_space_end(segment, NULL))) != 0)
-		return sc_fail_errno("cannot write %s to its disk", segment->path);
-	return 0;
+	result = sc_space_sync(segment);
+	return result < 0 ? result : sc_name_sync(segment->path);
 }
 
 const char *shmcoord_path(struct shmcoord *segment)

@@ -4,6 +4,7 @@
 #include "events/lanes.h"
 #include "objects/lifecycle.h"
 #include "objects/pins.h"
+#include "objects/salvage.h"
 #include "segment/timebase.h"
 #include "services/expiry.h"
 
@@ -78,11 +79,13 @@ void sc_recover_from_death(struct shmcoord *segment, const struct sc_death *deat
 
 // Nobody is attached, and nobody can attach until the clock is adopted, so nothing
 // needs pinning; and if we are killed, the next opener starts again.
-static void end_every_hold(struct shmcoord *segment)
+static int end_every_hold(struct shmcoord *segment)
 {
-	sc_waiter_sweep(segment, NULL);
+	int dropped = sc_salvage(segment);
+	if (dropped < 0)
+		return dropped;
 	sc_events_revive(segment);
-	sc_event_record(segment, SHMCOORD_EVENT_REBOOTED, &(struct sc_event){0});
+	sc_event_record(segment, SHMCOORD_EVENT_REBOOTED, &(struct sc_event){.value = dropped});
 	struct sc_latch *latch = &sc_catalogue(segment)->latch;
 	(void)sc_latch_sweep(segment, latch, NULL);
 	// Pages may have reached the disk in any order: have the structure rebuilt.
@@ -100,6 +103,8 @@ static void end_every_hold(struct shmcoord *segment)
 					 sc_life_of(sc_life_word(segment, participant)), false};
 		(void)sc_participant_vacate(segment, &death);
 	}
+	// Another power cut must not mix in pages from before this one.
+	return sc_space_sync(segment);
 }
 
 int sc_recover_from_reboot(struct shmcoord *segment)
@@ -117,8 +122,9 @@ int sc_recover_from_reboot(struct shmcoord *segment)
 		return result;
 	result = sc_timebase_join(segment);
 	if (result > 0) {
-		end_every_hold(segment);
-		result = sc_timebase_adopt(segment);
+		result = end_every_hold(segment);
+		if (result == 0)
+			result = sc_timebase_adopt(segment);
 	}
 	(void)sc_file_lock(&file, F_UNLCK, SC_LOCK_EXCLUSIVE, 1);
 	return result;

@@ -43,6 +43,7 @@ struct sc_queue {
 	_Atomic uint32_t streak;  // timed grants in quick succession
 	_Atomic uint32_t deputy;  // hint: a waiter outside the front's process
 	_Atomic uint32_t last;    // hint: the newest waiter
+	_Atomic uint32_t probed;  // hint: the last period in which a newcomer probed every holder
 	// The chunks of the waiters' table that may have its waiters, modulo 48, under a count of
 	// joins. A waiter sets its bit before its first look.
 	_Atomic uint64_t chunks;

@@ -71,6 +71,17 @@ static int left_by_waiters(struct sc_request *request, int64_t now)
 	return result;
 }
 
+// If the kernel has not marked a dead holder, those who never wait for a whole period would
+// be shut out for good. So one newcomer in each probes them all.
+static enum sc_probe newcomers_probe(const struct sc_request *request, int64_t now)
+{
+	uint32_t period = (uint32_t)(now / PERIOD + 1);
+	if (sc_peek(&request->queue->probed) == period)
+		return SC_PROBE_SUSPECTS;
+	sc_poke(&request->queue->probed, period);
+	return SC_PROBE_ALL;
+}
+
 // Clears away the dead and the stalled first. Behind a closed gate, a newcomer may
 // still have what is left over after every waiter.
 static int try_thoroughly(struct sc_request *request)
@@ -80,7 +91,8 @@ static int try_thoroughly(struct sc_request *request)
 	int64_t now = sc_now(segment);
 	int result = refusal(request);
 	if (result == 0)
-		result = survey(request, &found, request->count, SC_PROBE_SUSPECTS, now);
+		result =
+			survey(request, &found, request->count, newcomers_probe(request, now), now);
 	if (result < 0 || found.free < request->count)
 		return result < 0 ? result : SC_BUSY;
 

@@ -115,16 +115,13 @@ void sc_waiter_free(struct shmcoord *segment, uint32_t index, struct sc_waiter *
 
 void sc_waiter_sweep(struct shmcoord *segment, const struct sc_death *death)
 {
-	if (death) {
-		const struct sc_participant *dead = sc_participant_at(segment, death->participant);
-		if (!dead || !atomic_load(&dead->waited))
-			return;
-	}
+	const struct sc_participant *dead = sc_participant_at(segment, death->participant);
+	if (!dead || !atomic_load(&dead->waited))
+		return;
 	uint32_t index = 0;
 	for (struct sc_waiter *waiter; (waiter = sc_waiter_next(segment, 0, &index));) {
 		uint64_t word = atomic_load(&waiter->word);
-		if (!death ||
-		    (sc_waiter_owner(word) == death->participant && sc_unburied(segment, death)))
+		if (sc_waiter_owner(word) == death->participant && sc_unburied(segment, death))
 			sc_swap64(&waiter->word, word, freed(word));
 	}
 }

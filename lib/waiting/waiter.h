@@ -89,7 +89,7 @@ int sc_waiter_claim(struct shmcoord *segment, uint32_t *index, struct sc_waiter 
 void sc_waiter_publish(struct sc_waiter *waiter, uint32_t queue);
 void sc_waiter_free(struct shmcoord *segment, uint32_t index, struct sc_waiter *waiter);
 
-// Frees the records of the dead, or after a reboot (NULL) of everyone.
+// Frees the records of the dead.
 void sc_waiter_sweep(struct shmcoord *segment, const struct sc_death *death);
 
 // Makes a waiter look again. Returns whether it was asleep, as a stopped one is not.

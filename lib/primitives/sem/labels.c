@@ -194,7 +194,10 @@ int sc_labels_set(struct sc_permits *permits, uint32_t count, const char *const 
 					&labels);
 	while (result == 0) {
 		uint64_t limit = atomic_load(&permits->sem->limit);
+		// On the disk too, a bank changes only while the limit word does not name it.
+		sc_map_barrier(permits->sem, sizeof(*permits->sem));
 		result = write_bank(permits, labels, limit, count, texts);
+		sc_map_barrier(labels, sizeof(struct sc_labels));
 		uint64_t flags = SC_LIMIT_SET | SC_LIMIT_LABELLED | (~limit & SC_LIMIT_LABEL_BANK);
 		if (result == 0 && sc_limit_change(permits, limit, (int32_t)count, flags))
 			break;

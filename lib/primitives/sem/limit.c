@@ -35,7 +35,7 @@ bool sc_limit_unseize(const struct sc_permits *permits, const struct sc_death *d
 		uint64_t limit = atomic_load(&sem->limit);
 		struct sc_state seizure = {.low = atomic_load(&sem->seizer) & SC_HOLD_OWNER};
 		if (!(limit & SC_LIMIT_SEIZED) ||
-		    !sc_hold_ends_with(permits->ref->segment, seizure, death))
+		    (death && !sc_hold_ends_with(permits->ref->segment, seizure, death)))
 			return false;
 		if (sc_swap64(&sem->limit, limit, (limit & ~SC_LIMIT_SEIZED) + SC_LIMIT_CHANGE))
 			return true;

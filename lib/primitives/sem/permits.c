@@ -53,6 +53,19 @@ int sc_permits_reach(struct sc_permits *permits, uint32_t *reach)
 	return result;
 }
 
+void sc_permits_revive(struct sc_permits *permits)
+{
+	uint32_t mapped = map_tiers(permits);
+	uint32_t reach = mapped;
+	while (reach > 0 && atomic_load(&sc_permit_at(permits, reach - 1)->low) == 0)
+		reach--;
+	sc_raise32(&permits->sem->reach, reach);
+	for (uint32_t slot = 0; slot < reach; slot++)
+		sc_poke(&sc_permit_at(permits, slot)->note, 0);
+	if (mapped > SC_SMALL_TABLE)
+		sc_racy_zero(sc_peek(&permits->full_groups), FULL_GROUPS_SIZE);
+}
+
 int sc_permits_grow(struct sc_permits *permits, uint32_t count)
 {
 	// The largest first: if that does not fit, little has been taken.

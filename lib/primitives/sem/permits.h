@@ -179,6 +179,9 @@ SC_INLINE int sc_permits_map(struct sc_permits *permits, uint32_t count)
 // Maps every slot that was ever taken, and stores how many those are: 0 on failure.
 int sc_permits_reach(struct sc_permits *permits, uint32_t *reach);
 
+// After a reboot: the slots' pages may be newer than the reach, and than the batch word.
+void sc_permits_revive(struct sc_permits *permits);
+
 // Makes the table at least `count` slots long. It takes the structure latch if it must grow.
 int sc_permits_provide(struct sc_permits *permits, uint32_t count);
 

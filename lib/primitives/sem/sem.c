@@ -49,12 +49,17 @@ static void sweep(const struct sc_ref *ref, const struct sc_death *death)
 {
 	struct sc_permits permits;
 	sc_permits_init(&permits, ref);
+	if (!death)
+		sc_permits_revive(&permits);
 	sc_batch_sweep(&permits, death);
 	uint32_t reach = 0;
 	(void)sc_permits_reach(&permits, &reach);
 	bool freed = sc_limit_unseize(&permits, death);
 	for (uint32_t slot = 0; slot < reach; slot++)
 		freed |= sweep_slot(&permits, slot, death);
+	// A power cut may have set generations back, and they must not make an old id good.
+	if (!death)
+		sc_object_void_ids(ref);
 	sc_queue_mend(ref->segment, &permits.sem->queue, death, freed);
 }
 
