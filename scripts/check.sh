@@ -53,6 +53,7 @@ verify() {
 . scripts/stages/aarch64.sh
 . scripts/stages/packaging.sh
 . scripts/stages/interface.sh
+. scripts/stages/hostile.sh
 
 usage() {
 	local name

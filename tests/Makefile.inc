@@ -21,6 +21,8 @@ include tests/tool/Makefile.inc
 include tests/torture/Makefile.inc
 include tests/operator/Makefile.inc
 include tests/examples/Makefile.inc
+include tests/surroundings/Makefile.inc
+include tests/fuzz/Makefile.inc
 
 if HAVE_CMOCKA
 check_PROGRAMS += $(C_TESTS)

@@ -273,6 +273,7 @@ TEST(deleting_an_object_ends_each_of_its_many_requests)
 
 TEST(the_limit_of_waiters_is_reached_and_refused)
 {
+	cap_resources(20, 256);
 	struct shmcoord_id id;
 	int64_t last = 0;
 

@@ -17,6 +17,7 @@ static int touch_mutex(struct shmcoord *segment, int number, unsigned flags)
 
 TEST(objects_up_to_the_limit)
 {
+	cap_resources(10, 256);
 	struct shmcoord *segment = open_segment(0);
 	struct shmcoord *earlier = open_segment(0);
 
@@ -31,6 +32,7 @@ TEST(objects_up_to_the_limit)
 
 TEST(permits_up_to_the_limit)
 {
+	cap_resources(10, 128);
 	struct shmcoord *segment = open_segment(0);
 	struct shmcoord_sem *sem = make_sem(segment, "pool", SHMCOORD_PERMITS_MAX);
 	struct shmcoord_id *ids = test_memory(SHMCOORD_PERMITS_MAX * sizeof(*ids));
@@ -47,6 +49,7 @@ TEST(permits_up_to_the_limit)
 
 TEST(participants_up_to_the_limit)
 {
+	cap_resources(20, 1536);
 	const struct shmcoord_options options = {.flags = SHMCOORD_NO_THREAD, .max_size = 16 << 20};
 	struct shmcoord *last = NULL;
 	struct rlimit files;

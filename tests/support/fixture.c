@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 /* Longer than any wait of a test, so it ends only a hang. */
@@ -85,6 +87,35 @@ static void on_watchdog(int number)
 {
 	(void)number;
 	fail_now("the test hangs");
+}
+
+static void on_cap(int number)
+{
+	(void)number;
+	fail_now("the test is over its cap on processor time");
+}
+
+static void lift_caps(void *memory_limit)
+{
+	require_ok(setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL));
+	require_ok(setrlimit(RLIMIT_DATA, memory_limit));
+}
+
+void cap_resources(int seconds, size_t mebibytes)
+{
+	const struct sigaction action = {.sa_handler = on_cap, .sa_flags = SA_NODEFER};
+	static struct rlimit before;
+
+	require_ok(getrlimit(RLIMIT_DATA, &before));
+	defer(lift_caps, &before);
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+	(void)mebibytes;
+	seconds *= 5;
+#else
+	require_ok(setrlimit(RLIMIT_DATA, &(struct rlimit){mebibytes << 20, before.rlim_max}));
+#endif
+	require_ok(sigaction(SIGPROF, &action, NULL));
+	require_ok(setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL));
 }
 
 void fixture_init(void)

@@ -49,6 +49,12 @@ const struct shmcoord_object_info *inspect_object(struct shmcoord *segment, cons
 /* shmcoord_open(), closing the handle at once if there is one. */
 int try_open(const char *path, struct shmcoord_options options);
 
+/*
+ * Until the test ends, this process fails after so much more processor time, and gets no more than
+ * so much private memory. Under a sanitizer only the time is capped, more loosely.
+ */
+void cap_resources(int seconds, size_t mebibytes);
+
 /* shmcoord_check() finds no fault. */
 void require_sound(struct shmcoord *segment);
 

@@ -323,6 +323,7 @@ TEST(a_full_segment_refuses_a_task_and_loses_none)
 
 TEST(a_million_tasks_fit_the_default_segment)
 {
+	cap_resources(30, 256);
 	struct shmcoord_id first;
 	struct shmcoord_id last;
 
