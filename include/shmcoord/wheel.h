@@ -156,9 +156,10 @@ int shmcoord_wheel_handle(struct shmcoord_wheel *wheel, const char *handler,
  * Run the due tasks that this handle has handlers for, in the calling thread.
  *
  * If there are none, it waits up to `wait` for one. Tasks begin in the order of
- * their times, to within a step, and else in the order of their adding. Once a
- * handler has run, recording that waits for as long as a stopped process blocks
- * the wheel.
+ * their times, to within a step, and else in the order of their adding; a death
+ * in the middle of a call on the wheel, or a reboot, may reorder those of one
+ * step. Once a handler has run, recording that waits for as long as a stopped
+ * process blocks the wheel.
  *
  * Returns how many ran, which is 0 if `wait` ran out, or:
  * -EINTR: a signal was handled, and the segment is interruptible.

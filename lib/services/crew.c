@@ -138,7 +138,7 @@ int shmcoord_wheel_start(struct shmcoord_wheel *wheel, uint32_t threads)
 	if (result == 0)
 		result = sc_service_obtain(request.request.segment, SC_SERVICE_TASKS,
 					   "tasks in the background", create_roster, &service);
-	if (result < 0)
+	if (result != 0)
 		return result;
 	struct sc_crew *crew = calloc(1, sizeof(*crew) + threads * sizeof(pthread_t));
 	if (!crew)

@@ -5,6 +5,7 @@ C_TESTS += \
 	tests/wheel/lease_crash \
 	tests/wheel/leases \
 	tests/wheel/model \
+	tests/wheel/namespace \
 	tests/wheel/reboot \
 	tests/wheel/runners \
 	tests/wheel/tasks

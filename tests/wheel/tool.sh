@@ -100,14 +100,14 @@ test_a_command_that_cannot_start_costs_no_task() {
 test_a_killed_runner_takes_its_command_along_and_the_task_runs_again() {
 	local id
 	id=$(add 0 payload)
-	shmcoord timer run jobs -- sh -c 'echo $$ >command.new; mv command.new command; exec sleep 600' &
+	shmcoord timer run jobs -- sh -c 'echo $$ >pid.new; mv pid.new pid; exec sleep 600' &
 	local runner=$!
-	await test -e command
+	await test -e pid
 	refused 1 'is running' shmcoord timer cancel jobs "$id"
 	contains "$(shmcoord timer list jobs)" running
 	kill -KILL "$runner"
 	exits 137 "$runner"
-	await is_gone "$(<command)"
+	await is_gone "$(<pid)"
 	expect 0 drain -- sh -c 'cat; echo " $SHMCOORD_ATTEMPT"'
 	equal "$out" 'payload 2'
 }

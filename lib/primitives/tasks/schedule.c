@@ -61,7 +61,6 @@ SC_INLINE int add(struct shmcoord_wheel *wheel, int64_t delay, int64_t period, c
 		return sc_null_argument();
 	if (sc_unlikely(size > SHMCOORD_PAYLOAD_MAX))
 		return refuse_payload(size);
-	int64_t now = sc_now(wheel->handle.ref.segment);
 	int result = sc_wheel_lock(wheel);
 	if (sc_unlikely(result < 0))
 		return result;
@@ -75,6 +74,8 @@ SC_INLINE int add(struct shmcoord_wheel *wheel, int64_t delay, int64_t period, c
 		if (result < 0)
 			return result;
 	}
+	// Only now: a forked child learns its clock as it attaches.
+	int64_t now = sc_now(wheel->handle.ref.segment);
 	int64_t due = sc_task_due(tasks, now, delay);
 	struct sc_task_terms terms = {due, period, delay > 0 ? due : now, data, (uint32_t)size, 0};
 	sc_poke(&ledger->used_at, now);
@@ -136,7 +137,7 @@ static SC_NOINLINE int look_again(struct sc_tasks *tasks, const struct shmcoord_
 SC_INLINE int lock_task(struct shmcoord_wheel *wheel, const struct shmcoord_id *id, uint32_t *index,
 			struct sc_cell **task)
 {
-	int result = sc_likely(id) ? sc_wheel_lock(wheel) : sc_null_argument();
+	int result = sc_likely(wheel && id) ? sc_wheel_lock(wheel) : sc_null_argument();
 	if (sc_unlikely(result < 0))
 		return result;
 	struct sc_tasks *tasks = &wheel->tasks;
