@@ -2,12 +2,13 @@
 # shellcheck shell=bash
 # Damaged input, and builds with another libc or word size.
 
-# in_scratch COMMAND...: runs it with $SCRATCH naming a new directory in memory.
-in_scratch() (
+# in_scratch COMMAND...: runs it with $SCRATCH naming a new directory in memory. It is for
+# `verify`, whose subshell removes that as it exits.
+in_scratch() {
 	SCRATCH=$(mktemp -d /dev/shm/shmcoord-test-XXXXXX)
 	trap 'rm -rf "$SCRATCH"' EXIT
 	"$@"
-)
+}
 
 # fuzz TARGET: the corpus, and any input that finds a fault, stay in build/fuzz/. The trials have
 # their own limit on processor time, as libFuzzer's would read their simulated clock.

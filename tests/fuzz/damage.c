@@ -12,7 +12,7 @@
 
 /* Each is tried in every mode. */
 static const struct damage known[] = {
-	/* A seizure by nobody: setting the limit span for ever. */
+	/* A seizure by nobody: setting the limit spun for ever. */
 	{.patches = {{POOL, BODY(sc_sem, limit), 8, SC_LIMIT_SEIZED | 6}}},
 };
 

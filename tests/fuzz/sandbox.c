@@ -47,13 +47,16 @@ void give_up(const char *file, int line, const char *text)
 
 static void on_spin(int number)
 {
+	static const char message[] = "the trial spins\n";
+
 	(void)number;
-	give_up(__FILE__, __LINE__, "the trial ends");
+	(void)!write(STDERR_FILENO, message, sizeof(message) - 1);
+	abort();
 }
 
 static void limit_processor_time(time_t seconds)
 {
-	expect(signal(SIGPROF, on_spin) != SIG_ERR);
+	expect(sigaction(SIGPROF, &(struct sigaction){.sa_handler = on_spin}, NULL) == 0);
 	expect(setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_sec = seconds}, NULL) == 0);
 }
 

@@ -11,7 +11,7 @@
 
 static const struct shmcoord_options defaults = {0};
 
-static void limit(int resource, rlim_t most)
+static void limit(unsigned resource, rlim_t most)
 {
 	struct rlimit limits;
 
