@@ -11,14 +11,19 @@ static int64_t plausible(int64_t time)
 	return SC_MIN(SC_MAX(time, -PLAUSIBLE), PLAUSIBLE);
 }
 
+// Which boot this is, and how far this process's clock is ahead of the host's.
+static int locate_clock(uint64_t *boot, int64_t *ahead)
+{
+	int result = sc_boot_id(boot);
+	return result == 0 ? sc_clock_namespace_offset(ahead) : result;
+}
+
 // Stores the offset that gives segment time `own_offset` on this process's clock.
 static int store_offset(struct sc_timebase *timebase, int64_t own_offset)
 {
 	uint64_t boot = 0;
 	int64_t ahead = 0;
-	int result = sc_boot_id(&boot);
-	if (result == 0)
-		result = sc_clock_namespace_offset(&ahead);
+	int result = locate_clock(&boot, &ahead);
 	if (result < 0)
 		return result;
 	atomic_store(&timebase->offset, own_offset + ahead);
@@ -44,9 +49,7 @@ int sc_timebase_join(struct shmcoord *segment)
 	struct sc_timebase *timebase = &segment->header->timebase;
 	uint64_t boot = 0;
 	int64_t ahead = 0;
-	int result = sc_boot_id(&boot);
-	if (result == 0)
-		result = sc_clock_namespace_offset(&ahead);
+	int result = locate_clock(&boot, &ahead);
 	if (result < 0)
 		return result;
 

@@ -38,7 +38,7 @@ stage_aarch64() {
 	export PKG_CONFIG_SYSROOT_DIR=$sysroot PKG_CONFIG_LIBDIR=$sysroot/usr/lib/$host/pkgconfig
 	configure_tree aarch64 --host=$host --build="$(build-aux/config.guess)" CC=$host-gcc \
 		CFLAGS='-O2 -Werror' CPPFLAGS="-isystem $sysroot/usr/include -isystem $sysroot/usr/include/$host" \
-		LDFLAGS="-L$sysroot/usr/lib/$host -Wl,-rpath-link,$libraries" --disable-shared
+		LDFLAGS="-L$sysroot/usr/lib/$host -L$sysroot/lib/$host -Wl,-rpath-link,$libraries" --disable-shared
 	run_tests aarch64 EMULATED_TESTS \
 		LOG_COMPILER="qemu-aarch64 -L /usr/$host -E LD_LIBRARY_PATH=$libraries"
 }
