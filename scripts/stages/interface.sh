@@ -5,7 +5,7 @@
 INSTALLED=$ROOT/build/interface/prefix
 
 install_interface() {
-	install_privately interface CFLAGS=-O0
+	install_privately interface --disable-static CFLAGS=-O0
 }
 
 # As NAME@@VERSION.

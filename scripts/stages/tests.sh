@@ -47,16 +47,20 @@ run_tests() {
 	return "$status"
 }
 
+configure_production() {
+	configure_tree test --with-cmocka --enable-bench CFLAGS='-O2 -g -Werror'
+}
+
 stage test front 'build libs peers bench test' 'the production build with -Werror, and every test'
 stage_test() {
-	configure_tree test --with-cmocka --enable-bench CFLAGS='-O2 -g -Werror'
+	configure_production
 	provide_redis_server
 	run_tests test TESTS
 }
 
-stage asan front 'build libs test' 'every test under AddressSanitizer and UBSan'
+stage asan front 'build libs test' 'the tests, but for stepping, under AddressSanitizer and UBSan'
 stage_asan() {
-	configure_tree asan \
+	configure_tree asan --disable-static \
 		CFLAGS='-O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'
 	UBSAN_OPTIONS=print_stacktrace=1 run_tests asan TESTS
 }
@@ -64,6 +68,6 @@ stage_asan() {
 stage tsan front 'build libs test' 'THREADED_TESTS under ThreadSanitizer'
 stage_tsan() {
 	# It does not model fences, and -Wtsan says so at each. That can add reports, never hide one.
-	configure_tree tsan CFLAGS='-O1 -g1 -fsanitize=thread -Wno-tsan'
+	configure_tree tsan --disable-static CFLAGS='-O1 -g1 -fsanitize=thread -Wno-tsan'
 	TSAN_OPTIONS=halt_on_error=1 run_tests tsan THREADED_TESTS
 }

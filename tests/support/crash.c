@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "await.h"
@@ -219,6 +220,10 @@ void crash_test(const struct scenario *chosen)
 	size_t stops = 0;
 
 	need_tracing();
+#ifdef __SANITIZE_ADDRESS__
+	if (!getenv("TEST_STEP_SANITIZED"))
+		skip_because("instrumented code is slow to step; set TEST_STEP_SANITIZED=1");
+#endif
 	scenario = chosen;
 	slowest[KILL] = slowest[STOP] = 0;
 	set_context("in the survey");
