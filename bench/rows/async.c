@@ -5,8 +5,10 @@
 #include "trial/timing.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -133,6 +135,59 @@ static void blocking_hand_over(struct bench_trial *trial)
 	time_hand_over(trial, false);
 }
 
+/* The floor, with no library: a futex wakes a thread, which wakes the loop through an eventfd. */
+struct bare_relay {
+	sem_t *released, *done;
+	int flag;
+	int64_t granted;
+};
+
+static void *pass_on(void *argument)
+{
+	const struct bare_relay *relay = argument;
+
+	for (;;) {
+		bench_posix_sem_wait(relay->released);
+		BENCH_SYS(eventfd_write(relay->flag, 1));
+	}
+	return NULL;
+}
+
+static _Noreturn void keep_polling(struct bare_relay *relay)
+{
+	const int epoll = epoll_create1(EPOLL_CLOEXEC);
+	struct epoll_event event = {.events = EPOLLIN};
+	pthread_t thread;
+	eventfd_t count;
+
+	relay->flag = eventfd(0, EFD_CLOEXEC);
+	BENCH_SYS(epoll_ctl(epoll, EPOLL_CTL_ADD, relay->flag, &event));
+	BENCH_CHECK(pthread_create(&thread, NULL, pass_on, relay) == 0);
+	for (;;) {
+		sem_post(relay->done);
+		BENCH_SYS(epoll_wait(epoll, &event, 1, -1));
+		BENCH_SYS(eventfd_read(relay->flag, &count));
+		relay->granted = bench_now();
+	}
+}
+
+static void bare_hand_over(struct bench_trial *trial)
+{
+	struct bare_relay *relay = bench_shared(sizeof(*relay));
+
+	*relay = (struct bare_relay){bench_posix_sem(0), bench_posix_sem(0), -1, 0};
+	if (bench_fork() == 0)
+		keep_polling(relay);
+	bench_posix_sem_wait(relay->done);
+	while (bench_wants_sample(trial)) {
+		bench_sleep(SETTLING);
+		const int64_t released = bench_now();
+		sem_post(relay->released);
+		bench_posix_sem_wait(relay->done);
+		bench_sample(trial, relay->granted - released);
+	}
+}
+
 static void free_permit(struct bench_trial *trial)
 {
 	struct loop loop = loop_open();
@@ -199,7 +254,8 @@ const struct bench_row bench_async_rows[] = {
 		.time_scale = 2,
 		.sides = {{"epoll", .run = polled_hand_over},
 			  {"blocking", .run = blocking_hand_over,
-			   .target = {BENCH_TIMES_SLOWER, 2}}},
+			   .target = {BENCH_TIMES_SLOWER, 2}},
+			  {"bare relay", .run = bare_hand_over}},
 	},
 	{
 		.name = "async/crowded",

@@ -102,7 +102,7 @@ const struct bench_row bench_mutex_rows[] = {
 		.params = {[BENCH_PROCESSES] = BENCH_VALUES(2, 8, 32),
 			   [BENCH_THREADS] = BENCH_VALUES(1),
 			   [BENCH_HOLD] = BENCH_VALUES(0),
-			   [BENCH_WORK] = BENCH_VALUES(100)},
+			   [BENCH_WORK] = BENCH_VALUES(25, 100)},
 		.time_scale = 2,
 		.sides = {{"shmcoord", .run = ours_contended},
 			  {"glibc robust", .run = glibc_contended,

@@ -71,6 +71,27 @@ static void replace_task(struct bench_trial *trial)
 	}
 }
 
+/* The floor: follow the caller's id to one record, and stamp that with the precise time. */
+static void replace_bare_record(struct bench_trial *trial)
+{
+	const struct pick *picks = make_picks(trial);
+	struct shmcoord_id *ids = bench_shared((size_t)trial->size * sizeof(*ids));
+	volatile int64_t(*records)[8] = bench_shared((size_t)trial->size * sizeof(*records));
+	uint64_t turn = 0;
+
+	for (int64_t i = 0; i < trial->size; i++) {
+		ids[i].word[0] = (uint64_t)i;
+		records[i][0] = 1;
+	}
+	BENCH_TIMED (trial) {
+		const struct pick pick = picks[turn++ % PICKS];
+		volatile int64_t *due = records[ids[pick.task].word[0]];
+
+		BENCH_CHECK(*due > 0);
+		*due = bench_now() + SHMCOORD_MS(pick.milliseconds);
+	}
+}
+
 #ifdef HAVE_LIBUV
 static void never_fires(uv_timer_t *timer)
 {
@@ -184,7 +205,8 @@ const struct bench_row bench_task_rows[] = {
 		.what = "cancel a random one of 1,000 pending tasks, and add another",
 		.sides = {{"shmcoord", .run = replace_task, .size = 1000},
 			  {"libuv", .run = replace_uv_timer, .target = {BENCH_TIMES_FASTER, 1.5},
-			   .size = 1000}},
+			   .size = 1000},
+			  {"bare loop", .run = replace_bare_record, .size = 1000}},
 	},
 	{
 		.name = "task/million",
@@ -192,7 +214,8 @@ const struct bench_row bench_task_rows[] = {
 		.max_rounds = 3,
 		.sides = {{"shmcoord", .run = replace_task, .size = 1000000},
 			  {"libuv", .run = replace_uv_timer, .target = {BENCH_TIMES_FASTER, 3},
-			   .size = 1000000}},
+			   .size = 1000000},
+			  {"bare loop", .run = replace_bare_record, .size = 1000000}},
 	},
 	{
 		.name = "lateness/task",
