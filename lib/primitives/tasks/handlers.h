@@ -28,8 +28,17 @@ size_t sc_task_handler_name(const struct sc_tasks *tasks, const struct sc_cell *
 SC_INLINE bool sc_handler_is_recent(const struct sc_tasks *tasks, const char *text)
 {
 	const struct sc_recent_handler *recent = &tasks->recent;
-	return sc_likely(recent->cell && sc_peek(&recent->cell->state) == recent->state &&
-			 strcmp(text, recent->name) == 0);
+	if (sc_unlikely(!recent->cell || sc_peek(&recent->cell->state) != recent->state))
+		return false;
+		// Most names are so short that a call would cost more than comparing them.
+#pragma GCC unroll 8
+	for (size_t i = 0; i < 8; i++) {
+		if (sc_unlikely(text[i] != recent->name[i]))
+			return false;
+		if (text[i] == '\0')
+			return true;
+	}
+	return strcmp(text + 8, recent->name + 8) == 0;
 }
 
 // Returns NULL if no task has that handler.
