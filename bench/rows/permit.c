@@ -156,7 +156,7 @@ const struct bench_row bench_permit_rows[] = {
 		.unit = BENCH_PER_SECOND,
 		.params = {[BENCH_PROCESSES] = BENCH_VALUES(2, 8, 32),
 			   [BENCH_THREADS] = BENCH_VALUES(1),
-			   [BENCH_PERMITS] = BENCH_VALUES(1),
+			   [BENCH_PERMITS] = BENCH_VALUES(1, 4),
 			   [BENCH_HOLD] = BENCH_VALUES(0),
 			   [BENCH_WORK] = BENCH_VALUES(0)},
 		.time_scale = 2,

@@ -7,6 +7,7 @@
 // The bell rings when one thread exits, but the lock lasts until the last has. It is
 // probed again at growing intervals, until the waiters' own look is sure to take over.
 #define FIRST_PROBE SC_US(20)
+#define USUAL_EXIT SC_MS(1)
 #define PROBING SC_SECOND
 
 // A second death can ring just before we sleep again, and would go unheard.
@@ -36,7 +37,7 @@ static int64_t bury_the_marked(const struct sc_keeper *keeper)
 	int64_t now = sc_now(keeper->segment);
 	int64_t waited = now - keeper->rung_at;
 	if ((verdicts & 1U << SC_SUSPECT) && waited < PROBING)
-		return now + SC_MAX(FIRST_PROBE, waited / 4);
+		return now + SC_MAX(FIRST_PROBE, waited / (waited < USUAL_EXIT ? 16 : 4));
 	return verdicts & 1U << SC_BURIED ? now + SECOND_LOOK : SC_NEVER;
 }
 

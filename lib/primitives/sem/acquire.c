@@ -56,7 +56,12 @@ static int take_one(struct shmcoord_sem *sem, uint64_t limit, int64_t lease,
 	int result = sc_permits_map(permits, slots);
 	if (result < 0)
 		return result;
-	uint32_t hint = SC_MIN(sc_peek(&permits->hint), slots);
+	uint32_t hint = sc_permits_hint(permits);
+	// Two slots share a cache line, so keep clear of one that is in quick use.
+	if (!(sc_peek(&permits->sem->queue.gate) & SC_GATE_TIMED) &&
+	    (sc_peek(&sc_permit_at(permits, hint)->low) & SC_HOLD_OWNER))
+		hint = (hint | 1) + 1;
+	hint = SC_MIN(hint, slots);
 	uint32_t slot = sc_permits_find_free(permits, hint, slots);
 	if (slot == slots && (slot = sc_permits_find_free(permits, 0, hint)) == hint)
 		return SC_BUSY;
@@ -156,25 +161,24 @@ static SC_NOINLINE int acquire_slowly(struct shmcoord_sem *sem, uint32_t count, 
 	return result < 0 ? result : sc_request_wait(&request.request, wait);
 }
 
-// Finds the slot that this handle used last, if nothing calls for a slower path.
+// Whether the slot that was used last may be tried, as nothing calls for a slower path.
 SC_INLINE bool usual_slot(const struct shmcoord_sem *sem, uint64_t obstacles, uint64_t *limit,
-			  uint32_t *slot)
+			  uint32_t slot)
 {
 	const struct sc_sem *shared = sem->permits.sem;
 	*limit = atomic_load(&shared->limit);
-	*slot = atomic_load_explicit(&sem->permits.hint, memory_order_acquire);
 	return sc_likely(!(sc_peek(&shared->queue.gate) & obstacles)) &&
-	       sc_likely(!(*limit & SC_LIMIT_NEEDS_BATCH)) && sc_likely(*slot < (uint32_t)*limit);
+	       sc_likely(!(*limit & SC_LIMIT_NEEDS_BATCH)) && sc_likely(slot < (uint32_t)*limit);
 }
 
 static SC_NOINLINE int acquire_with_clock(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
 					  struct shmcoord_id *out)
 {
 	uint32_t self = 0;
-	uint32_t slot = 0;
+	uint32_t slot = sem ? sc_permits_hint(&sem->permits) : 0;
 	uint64_t limit = 0;
 	if (sem && out && lease > 0 && sc_handle_ready(&sem->handle, &self) &&
-	    usual_slot(sem, SC_GATE_SLOW_ACQUIRE & ~SC_GATE_TIMED, &limit, &slot) &&
+	    usual_slot(sem, SC_GATE_SLOW_ACQUIRE & ~SC_GATE_TIMED, &limit, slot) &&
 	    grant(sem, self, limit, slot, lease, out) == 0)
 		return 0;
 	return acquire_slowly(sem, 1, wait, lease, 0, out);
@@ -192,12 +196,13 @@ SC_FAST_PATH int shmcoord_sem_acquire(struct shmcoord_sem *sem, int64_t wait, in
 				      struct shmcoord_id *out)
 {
 	uint32_t self = 0;
-	uint32_t slot = 0;
 	uint64_t limit = 0;
 	if (sc_unlikely(lease != SHMCOORD_FOREVER) || sc_unlikely(!sem) || sc_unlikely(!out))
 		return acquire_with_clock(sem, wait, lease, out);
+	// SC_HINT_BY_THREAD is beyond any limit.
+	uint32_t slot = atomic_load_explicit(&sem->permits.hint, memory_order_acquire);
 	if (!sc_handle_ready(&sem->handle, &self) ||
-	    !usual_slot(sem, SC_GATE_SLOW_ACQUIRE, &limit, &slot))
+	    !usual_slot(sem, SC_GATE_SLOW_ACQUIRE, &limit, slot))
 		return acquire_with_clock(sem, wait, SHMCOORD_FOREVER, out);
 	struct sc_hold *hold = sc_permit_at(&sem->permits, slot);
 	uint64_t low = sc_peek(&hold->low);

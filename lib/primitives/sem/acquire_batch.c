@@ -80,7 +80,8 @@ static int claim(struct attempt *attempt)
 	uint32_t count = attempt->request->request.count;
 	uint32_t slots = sc_limit_open_slots(attempt->limit);
 	// A small table gives its lowest slots, in order.
-	uint32_t start = slots > SC_SMALL_TABLE ? SC_MIN(sc_peek(&permits->hint), slots) : 0;
+	uint32_t hint = sc_permits_hint(permits);
+	uint32_t start = slots > SC_SMALL_TABLE ? SC_MIN(hint, slots) : 0;
 	int result = claim_range(attempt, start, slots);
 	if (result == 0)
 		result = claim_range(attempt, 0, start);

@@ -50,15 +50,22 @@ struct sc_sem {
 
 static_assert(sizeof(struct sc_sem) == sizeof(((struct sc_object *)0)->body), "fits");
 
+#define SC_HINT_BITS 4
+#define SC_HINT_BY_THREAD UINT32_MAX
+
 // The table as one process sees it. Threads may share it: all store the same addresses,
 // and `mapped` publishes them.
 struct sc_permits {
 	const struct sc_ref *ref;
 	struct sc_sem *sem;
 	_Atomic uint32_t mapped; // slots whose addresses are known
-	_Atomic uint32_t hint;   // where to look first; below `mapped`
+	_Atomic uint32_t hint;   // where to look first: below `mapped`, or SC_HINT_BY_THREAD
 	_Atomic(_Atomic uint64_t *) full_groups;
 	_Atomic(struct sc_hold *) tiers[SC_TIERS];
+	// Once two threads have moved the hint, each has one of these instead, or they would
+	// chase each other from slot to slot.
+	_Atomic(void *) hinter;
+	_Atomic uint32_t thread_hints[1U << SC_HINT_BITS];
 };
 
 struct shmcoord_sem {
@@ -159,10 +166,35 @@ SC_INLINE bool sc_permit_free(const struct sc_permits *permits, uint32_t slot, s
 	return true;
 }
 
+SC_INLINE uint32_t sc_own_hint(void)
+{
+	return (uint32_t)((uintptr_t)__builtin_thread_pointer() >> 12) * 0x9e3779b1U >>
+	       (32 - SC_HINT_BITS);
+}
+
+SC_INLINE uint32_t sc_permits_hint(const struct sc_permits *permits)
+{
+	uint32_t hint = atomic_load_explicit(&permits->hint, memory_order_acquire);
+	if (sc_likely(hint != SC_HINT_BY_THREAD))
+		return hint;
+	return atomic_load_explicit(&permits->thread_hints[sc_own_hint()], memory_order_acquire);
+}
+
 SC_INLINE void sc_permits_set_hint(struct sc_permits *permits, uint32_t slot)
 {
-	if (sc_unlikely(sc_peek(&permits->hint) != slot))
-		atomic_store_explicit(&permits->hint, slot, memory_order_release);
+	uint32_t hint = sc_peek(&permits->hint);
+	if (sc_likely(hint == slot))
+		return;
+	if (hint != SC_HINT_BY_THREAD) {
+		void *hinter = sc_peek(&permits->hinter);
+		bool alone = !hinter || hinter == __builtin_thread_pointer();
+		sc_poke(&permits->hinter, __builtin_thread_pointer());
+		atomic_store_explicit(&permits->hint, alone ? slot : SC_HINT_BY_THREAD,
+				      memory_order_release);
+	} else if (sc_peek(&permits->thread_hints[sc_own_hint()]) != slot) {
+		atomic_store_explicit(&permits->thread_hints[sc_own_hint()], slot,
+				      memory_order_release);
+	}
 }
 
 void sc_permits_init(struct sc_permits *permits, const struct sc_ref *ref);
