@@ -9,6 +9,7 @@
 
 #include "os/error.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,8 @@ static int64_t byte_of(int64_t range, const struct sc_identity *identity)
 	return range + (int64_t)(identity->seal % (uint64_t)RANGE);
 }
 
+#define MARKER ".shmcoord-destroyed-"
+
 struct marker {
 	char name[48];
 };
@@ -87,7 +90,7 @@ struct marker {
 static struct marker marker_of(int64_t byte)
 {
 	struct marker marker;
-	(void)snprintf(marker.name, sizeof(marker.name), ".shmcoord-destroyed-%016llx",
+	(void)snprintf(marker.name, sizeof(marker.name), MARKER "%016llx",
 		       (unsigned long long)byte);
 	return marker;
 }
@@ -144,6 +147,24 @@ void sc_name_retire(const char *path, const struct sc_identity *identity)
 	if (sc_file_find_lock(&directory, byte, 1, NULL) == 0)
 		(void)unlinkat(directory.descriptor, marker.name, 0);
 	sc_file_close(&directory);
+}
+
+void sc_name_clear_markers(const char *path)
+{
+	char parent[PATH_MAX];
+	(void)sc_path_split(path, parent);
+	DIR *listing = opendir(parent);
+	if (!listing)
+		return;
+	const struct sc_file directory = {.descriptor = dirfd(listing)};
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		if (strncmp(entry->d_name, MARKER, strlen(MARKER)) != 0)
+			continue;
+		int64_t byte = strtoll(entry->d_name + strlen(MARKER), NULL, 16);
+		if (sc_file_find_lock(&directory, byte, 1, NULL) == 0)
+			(void)unlinkat(directory.descriptor, marker_of(byte).name, 0);
+	}
+	(void)closedir(listing);
 }
 
 int sc_name_sync(const char *path)

@@ -30,6 +30,9 @@ int sc_name_taken(const char *path);
 // Voids the guards of a destroyed segment's users. Call it again as each leaves.
 void sc_name_retire(const char *path, const struct sc_identity *identity);
 
+// Removes what retiring left in the directory for users who were then killed.
+void sc_name_clear_markers(const char *path);
+
 // Writes the file's directory to its disk, unless the caller may not read that.
 int sc_name_sync(const char *path);
 

@@ -174,6 +174,7 @@ int sc_storage_remove(const char *path, const struct sc_file *file,
 	if (result < 0)
 		return result;
 	sc_name_retire(path, identity);
+	sc_name_clear_markers(path);
 	if (sc_file_is_at(file, path) && unlink(path) != 0 && errno != ENOENT)
 		result = sc_fail_errno("cannot remove the destroyed segment %s", path);
 	(void)sc_file_lock(file, F_UNLCK, SC_LOCK_EXCLUSIVE, 1);

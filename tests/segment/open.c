@@ -171,6 +171,20 @@ TEST(a_truncated_segment_is_refused_and_can_be_destroyed)
 	require_ok(try_open(test_segment(), defaults));
 }
 
+TEST(destroying_clears_what_an_earlier_segments_killed_user_left)
+{
+	undo_now(open_segment(SHMCOORD_NO_THREAD));
+	struct child *user = start_holder((struct request){.name = "guard", .mutex = true});
+
+	child_stop(user);
+	require_ok(shmcoord_destroy(test_segment()));
+	child_kill(user);
+	undo_now(open_segment(SHMCOORD_NO_THREAD));
+	require_ok(shmcoord_destroy(test_segment()));
+	require_ok(rmdir(test_directory()));
+	require_ok(mkdir(test_directory(), 0700));
+}
+
 TEST(destroying_wakes_waiters_and_frees_the_name)
 {
 	struct shmcoord *segment = open_segment(SHMCOORD_NO_THREAD);
@@ -285,6 +299,7 @@ int main(void)
 		ENTRY(a_pipe_or_a_directory_is_refused_without_a_hang),
 		ENTRY(an_unknown_format_is_refused_and_destroyed_only_if_unused),
 		ENTRY(a_truncated_segment_is_refused_and_can_be_destroyed),
+		ENTRY(destroying_clears_what_an_earlier_segments_killed_user_left),
 		ENTRY(destroying_wakes_waiters_and_frees_the_name),
 		ENTRY(a_removed_segment_keeps_its_name_until_its_users_leave),
 		ENTRY(racing_creators_share_one_segment),
