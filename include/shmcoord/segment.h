@@ -42,6 +42,7 @@ struct shmcoord_options {
  * -ENOENT: it is missing, and SHMCOORD_EXISTING or SHMCOORD_READ_ONLY was given.
  * -EACCES: its mode keeps the caller out, or another user's file is at the default name.
  * -EINVAL: a bad option or name, or the file is not a segment.
+ * -ENAMETOOLONG: the name or the path is too long.
  * -EPROTO: it has a format that this release does not know.
  * -EBUSY: a segment of this name was removed while in use, and its users are still attached.
  * -ENOSPC: the file system is full, or SHMCOORD_PARTICIPANTS_MAX are attached.

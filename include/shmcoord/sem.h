@@ -21,9 +21,10 @@ struct shmcoord_sem;
  * A new one has no permits until they are set. `flags` is 0 or SHMCOORD_EXISTING.
  *
  * Returns 0, or:
- * -EINVAL: `name` is empty.
+ * -EINVAL: `name` is empty, or `flags` has another flag.
  * -ENAMETOOLONG: `name` is longer than SHMCOORD_NAME_MAX bytes.
- * -ENOENT: it is missing, and SHMCOORD_EXISTING was given.
+ * -ENOENT: it is missing, and SHMCOORD_EXISTING was given or the segment is read-only.
+ * -EINPROGRESS: it is being moved to another segment; see shmcoord_object_move().
  * -EEXIST: another kind of object has the name.
  * -ENOSPC: the segment or its file system is full.
  * -ETIMEDOUT: a stopped process, which the message names, keeps objects from being created.
@@ -132,7 +133,7 @@ int shmcoord_sem_acquire(struct shmcoord_sem *sem, int64_t wait, int64_t lease,
  * limit waits for the limit to grow, and holds nobody up meanwhile.
  *
  * Returns 0, an error of shmcoord_sem_acquire(), or:
- * -EINVAL: `count` is 0.
+ * -EINVAL: `count` is 0, or `flags` has another flag.
  * -ENOSPC: `count` is above SHMCOORD_PERMITS_MAX.
  * -ERANGE: SHMCOORD_WITHIN_LIMIT was given, and `count` is above a non-zero limit.
  */

@@ -2,7 +2,8 @@
 /*
  * Part of <shmcoord.h>: timing wheels of delayed tasks. A task names its handler
  * and carries a payload. It runs once, never early, in one process that has the
- * handler, and stays pending until there is one. It outlives whoever added it.
+ * handler, and stays pending until there is one. It outlives whoever added it,
+ * and runs again if its runner dies.
  */
 
 struct shmcoord_wheel;
@@ -158,8 +159,8 @@ int shmcoord_wheel_handle(struct shmcoord_wheel *wheel, const char *handler,
  * If there are none, it waits up to `wait` for one. Tasks begin in the order of
  * their times, to within a step, and else in the order of their adding; a death
  * in the middle of a call on the wheel, or a reboot, may reorder those of one
- * step. Once a handler has run, recording that waits for as long as a stopped
- * process blocks the wheel.
+ * step. Once a handler has returned, the call waits to record its result for as
+ * long as a stopped process blocks the wheel.
  *
  * Returns how many ran, which is 0 if `wait` ran out, or:
  * -EINTR: a signal was handled, and the segment is interruptible.

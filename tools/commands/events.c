@@ -187,7 +187,7 @@ const struct command events_command = {
 	.name = "events",
 	.summary = "show what has happened in the segment",
 	.details = "Kinds of event: created, resized, renamed, deleted, expired, lease-ended,\n"
-		   "holder-died, revoked, wanted, rebooted; and, after `shmcoord trace`, acquired\n"
+		   "holder-died, revoked, wanted, rebooted; and, after 'shmcoord trace', acquired\n"
 		   "and released. Kinds of object: semaphore, mutex, lock, journal, wheel.\n",
 	.operands = {"[NAME]"},
 	.options =

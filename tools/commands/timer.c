@@ -179,7 +179,7 @@ static const struct command add_command = {
 	.name = "add",
 	.summary = "add a task that falls due after DELAY, and print its id",
 	.details = "Without PAYLOAD, the payload is read from standard input.\n"
-		   "The task waits until `shmcoord timer run` or a program has its handler.\n",
+		   "The task waits until 'shmcoord timer run' or a program has its handler.\n",
 	.operands = {"WHEEL", "DELAY", "[PAYLOAD]"},
 	.options =
 		(const struct command_option[]){
