@@ -11,18 +11,17 @@ pkginclude_HEADERS = \
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = lib/shmcoord.pc
 
-libshmcoord_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(URCU_CFLAGS)
+libshmcoord_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(top_srcdir)/lib $(URCU_CFLAGS) $(ZLIB_CFLAGS)
 libshmcoord_la_CFLAGS = $(AM_CFLAGS) $(ARCH_CFLAGS) -fvisibility=hidden -fno-semantic-interposition -fno-plt
 # nodelete: fork handlers and keeper threads must outlive a dlclose().
 libshmcoord_la_LDFLAGS = -version-info 1:0:0 -no-undefined -Wl,-z,nodelete \
 	-Wl,--version-script=$(top_srcdir)/lib/shmcoord.map
-libshmcoord_la_LIBADD = $(URCU_LIBS)
+libshmcoord_la_LIBADD = $(URCU_LIBS) $(ZLIB_LIBS)
 EXTRA_libshmcoord_la_DEPENDENCIES = lib/shmcoord.map
 EXTRA_DIST += lib/shmcoord.map
 
-libshmcoord_la_SOURCES =
-
-libshmcoord_la_SOURCES += \
+# One list for each folder, from the lowest layer up.
+libshmcoord_la_SOURCES = \
 	lib/os/clock.c \
 	lib/os/clock.h \
 	lib/os/compiler.h \
@@ -74,23 +73,47 @@ libshmcoord_la_SOURCES += \
 	lib/waiting/waiter.h
 
 libshmcoord_la_SOURCES += \
+	lib/ring/append.h \
+	lib/ring/arena.c \
+	lib/ring/arena.h \
+	lib/ring/audit.c \
+	lib/ring/bell.c \
+	lib/ring/bell.h \
+	lib/ring/cursor.c \
+	lib/ring/cursor.h \
+	lib/ring/frame.c \
+	lib/ring/frame.h \
+	lib/ring/ring.c \
+	lib/ring/ring.h \
+	lib/ring/span.c \
+	lib/ring/span.h \
+	lib/ring/sum.h
+
+libshmcoord_la_SOURCES += \
 	lib/wheel/list.c \
 	lib/wheel/list.h \
 	lib/wheel/wheel.c \
 	lib/wheel/wheel.h
 
 libshmcoord_la_SOURCES += \
+	lib/events/lanes.c \
+	lib/events/lanes.h \
+	lib/events/reader.c \
+	lib/events/reader.h
+
+libshmcoord_la_SOURCES += \
 	lib/objects/alarm.h \
 	lib/objects/checker.c \
 	lib/objects/codec.c \
 	lib/objects/codec.h \
-	lib/objects/transfer.h \
 	lib/objects/directory.c \
 	lib/objects/directory.h \
 	lib/objects/handle.c \
 	lib/objects/handle.h \
 	lib/objects/heap.c \
 	lib/objects/heap.h \
+	lib/objects/history.c \
+	lib/objects/history.h \
 	lib/objects/id.c \
 	lib/objects/lifecycle.c \
 	lib/objects/lifecycle.h \
@@ -99,10 +122,11 @@ libshmcoord_la_SOURCES += \
 	lib/objects/object.h \
 	lib/objects/pins.c \
 	lib/objects/pins.h \
+	lib/objects/report.c \
+	lib/objects/report.h \
 	lib/objects/salvage.c \
 	lib/objects/salvage.h \
-	lib/objects/report.c \
-	lib/objects/report.h
+	lib/objects/transfer.h
 
 libshmcoord_la_SOURCES += \
 	lib/primitives/kinds.c \
@@ -142,32 +166,6 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/lock/transfer.c
 
 libshmcoord_la_SOURCES += \
-	lib/ring/append.h \
-	lib/ring/arena.c \
-	lib/ring/arena.h \
-	lib/ring/audit.c \
-	lib/ring/bell.c \
-	lib/ring/bell.h \
-	lib/ring/cursor.c \
-	lib/ring/cursor.h \
-	lib/ring/frame.c \
-	lib/ring/frame.h \
-	lib/ring/ring.c \
-	lib/ring/ring.h \
-	lib/ring/span.c \
-	lib/ring/span.h \
-	lib/ring/sum.h
-
-libshmcoord_la_SOURCES += \
-	lib/events/lanes.c \
-	lib/events/lanes.h \
-	lib/events/reader.c \
-	lib/events/reader.h \
-	lib/objects/history.c \
-	lib/objects/history.h \
-	lib/services/trace.c
-
-libshmcoord_la_SOURCES += \
 	lib/primitives/journal/append.c \
 	lib/primitives/journal/journal.c \
 	lib/primitives/journal/journal.h \
@@ -204,6 +202,8 @@ libshmcoord_la_SOURCES += \
 	lib/primitives/tasks/view.h
 
 libshmcoord_la_SOURCES += \
+	lib/services/agenda.c \
+	lib/services/agenda.h \
 	lib/services/check.c \
 	lib/services/crew.c \
 	lib/services/destroy.c \
@@ -220,6 +220,7 @@ libshmcoord_la_SOURCES += \
 	lib/services/service.h \
 	lib/services/ticker.c \
 	lib/services/ticker.h \
+	lib/services/trace.c \
 	lib/services/version.c \
 	lib/services/worker.c \
 	lib/services/worker.h \
@@ -235,7 +236,26 @@ libshmcoord_la_SOURCES += \
 	lib/services/objects/restore.c \
 	lib/services/objects/seizure.c \
 	lib/services/objects/seizure.h
-libshmcoord_la_CFLAGS += $(ZLIB_CFLAGS)
-libshmcoord_la_LIBADD += $(ZLIB_LIBS)
 
-include lib/services/async/Makefile.inc
+libshmcoord_la_SOURCES += \
+	lib/services/async/async.c \
+	lib/services/async/async.h \
+	lib/services/async/call.c \
+	lib/services/async/call.h \
+	lib/services/async/collect.c \
+	lib/services/async/driver.c \
+	lib/services/async/driver.h \
+	lib/services/async/holds.c \
+	lib/services/async/mailbox.c \
+	lib/services/async/mailbox.h \
+	lib/services/async/numbers.c \
+	lib/services/async/numbers.h \
+	lib/services/async/reads.c \
+	lib/services/async/tasks.c
+
+libshmcoord_la_SOURCES += \
+	lib/services/listeners/dispatcher.c \
+	lib/services/listeners/dispatcher.h \
+	lib/services/listeners/listener.c \
+	lib/services/listeners/listener.h \
+	lib/services/listeners/subjects.c
