@@ -53,7 +53,6 @@ struct sc_checker;
 struct sc_transfer;
 
 struct sc_kind {
-	enum shmcoord_kind id;
 	// Ends the holds that `death` ends (see sc_hold_ends_with()), then calls
 	// sc_queue_mend(). It may not block, and others may be running it too.
 	void (*sweep)(const struct sc_ref *ref, const struct sc_death *death);

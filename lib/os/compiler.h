@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Compiler hints and the small atomic operations that C11 lacks.
+// Compiler hints, the small atomic operations that C11 lacks, and a hash.
 #ifndef SC_OS_COMPILER_H
 #define SC_OS_COMPILER_H
 
@@ -42,6 +42,13 @@ SC_INLINE bool sc_swap32(_Atomic uint32_t *word, uint32_t expected, uint32_t des
 static inline void sc_raise32(_Atomic uint32_t *word, uint32_t floor)
 {
 	uint32_t seen = atomic_load(word);
+	while (seen < floor && !atomic_compare_exchange_weak(word, &seen, floor))
+		;
+}
+
+static inline void sc_raise64(_Atomic int64_t *word, int64_t floor)
+{
+	int64_t seen = atomic_load(word);
 	while (seen < floor && !atomic_compare_exchange_weak(word, &seen, floor))
 		;
 }

@@ -78,8 +78,7 @@ int sc_participant_join(struct shmcoord *segment, uint32_t inherited)
 	    sc_segment_locked(segment, sc_life_byte(self->participant, self->life), 1) != 1)
 		result = -ENOLCK;
 	if (result == -ENOLCK)
-		result = sc_fail(ENOLCK, "file locks do not work on %s; use a local file system",
-				 segment->path);
+		result = sc_fail_no_locks(segment);
 	void *record = NULL;
 	if (result == 0)
 		result = sc_table_provide(segment, SC_TABLE_PARTICIPANTS, self->participant - 1,

@@ -23,7 +23,8 @@
 
 #define SC_BUCKETS 16384U
 
-// Bytes of the file that are locked rather than stored.
+// Bytes of the file that are locked rather than stored. Those between the last two are for
+// the trial in participants/life_lock.c.
 #define SC_LOCK_EXCLUSIVE 0 // write: adopting after a reboot, or destroying
 #define SC_LOCK_LOOKERS 1   // read: a read-only handle is open
 #define SC_LOCK_LIVES 4096  // from here on, one byte for each life of a participant

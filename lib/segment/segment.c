@@ -249,8 +249,7 @@ int sc_segment_locked(struct shmcoord *segment, int64_t offset, int64_t size)
 		if (result < 0)
 			return result;
 	}
-	return sc_fail(ENOLCK, "file locks do not work on %s; use a local file system",
-		       segment->path);
+	return sc_fail_no_locks(segment);
 }
 
 int sc_segment_exclude(const struct sc_file *file, const char *path)

@@ -127,6 +127,8 @@ static inline bool sc_destroyed(const struct shmcoord *segment)
 #define sc_fail_read_only()                                                                        \
 	sc_fail_static(EROFS, "the segment was opened read-only; open it without "                 \
 			      "SHMCOORD_READ_ONLY to change anything")
+#define sc_fail_no_locks(segment)                                                                  \
+	sc_fail(ENOLCK, "file locks do not work on %s; use a local file system", (segment)->path)
 
 // Copies a caller's option struct, which begins with its size, into one of this
 // release. NULL and missing fields read as zero.

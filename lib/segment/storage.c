@@ -95,8 +95,7 @@ static int write_header(const struct sc_file *file, const char *path, uint32_t m
 		return errno == ENOSPC || errno == EFBIG
 			       ? sc_fail(ENOSPC,
 					 "cannot create %s: its file system is full, or a file "
-					 "size "
-					 "limit is reached; free some space",
+					 "size limit is reached; free some space",
 					 path)
 			       : sc_fail_errno("cannot reserve space for %s", path);
 	// All of it, so as not to publish a segment that its creator cannot open.

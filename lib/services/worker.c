@@ -5,6 +5,7 @@
 #include "services/service.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define KNOWN_FLAGS (SHMCOORD_WORKER_RETRY | SHMCOORD_WORKER_PAUSED)
 #define DEFAULT_TTL SC_SECOND

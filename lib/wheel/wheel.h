@@ -11,7 +11,6 @@
 
 #include "wheel/list.h"
 
-#define SC_WHEEL_SHIFT_MIN 9U
 #define SC_WHEEL_BITS_MIN 6U
 #define SC_WHEEL_BITS_MAX 12U
 

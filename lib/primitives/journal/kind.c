@@ -109,7 +109,6 @@ static void check(const struct sc_ref *ref, struct sc_checker *checker)
 }
 
 const struct sc_kind sc_journal_kind = {
-	.id = SHMCOORD_KIND_JOURNAL,
 	.sweep = sweep,
 	.condemn = condemn,
 	.describe = describe,

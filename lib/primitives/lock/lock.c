@@ -229,7 +229,6 @@ static void check(const struct sc_ref *ref, struct sc_checker *checker)
 }
 
 const struct sc_kind sc_lock_kind = {
-	.id = SHMCOORD_KIND_LOCK,
 	.sweep = sweep,
 	.expire = sc_lock_expire,
 	.condemn = retire,

@@ -1,27 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "primitives/lock/token.h"
 
-static void lift(_Atomic int64_t *word, int64_t floor)
-{
-	int64_t seen = atomic_load(word);
-	while (seen < floor && !atomic_compare_exchange_weak(word, &seen, floor))
-		;
-}
-
 int64_t sc_token_catch_up(const struct shmcoord *segment, int64_t last)
 {
 	int64_t wall = sc_clock_read(CLOCK_REALTIME);
 	int64_t token = SC_MAX(sc_after(last, 1), wall);
 	// Segment time is read last, so being stopped here puts no token ahead of the wall clock.
 	if (token != INT64_MAX)
-		lift(&sc_lock_commons(segment)->token_origin, sc_after(token, -sc_now(segment)));
+		sc_raise64(&sc_lock_commons(segment)->token_origin,
+			   sc_after(token, -sc_now(segment)));
 	return token;
 }
 
 void sc_token_retire(const struct shmcoord *segment, int64_t token)
 {
 	if (token != INT64_MAX)
-		lift(&sc_lock_commons(segment)->token_floor, token);
+		sc_raise64(&sc_lock_commons(segment)->token_floor, token);
 }
 
 void sc_token_advance(const struct shmcoord *segment)

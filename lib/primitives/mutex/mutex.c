@@ -199,7 +199,6 @@ static int64_t used_at(const struct sc_ref *ref)
 static const struct sc_transfer transfer = {save, load, seize, let_go, used_at};
 
 const struct sc_kind sc_mutex_kind = {
-	.id = SHMCOORD_KIND_MUTEX,
 	.sweep = sweep,
 	.describe = describe,
 	.check = check,

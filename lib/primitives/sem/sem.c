@@ -166,7 +166,6 @@ static void check(const struct sc_ref *ref, struct sc_checker *checker)
 }
 
 const struct sc_kind sc_sem_kind = {
-	.id = SHMCOORD_KIND_SEM,
 	.sweep = sweep,
 	.expire = expire,
 	.describe = describe,

@@ -122,7 +122,6 @@ static void condemn(const struct sc_ref *ref)
 }
 
 const struct sc_kind sc_wheel_kind = {
-	.id = SHMCOORD_KIND_WHEEL,
 	.sweep = sweep,
 	.condemn = condemn,
 	.close = close_handle,

@@ -17,7 +17,7 @@ static void raise_flag(struct sc_mailbox *mailbox)
 }
 
 // Pairs with sc_mailbox_sleep(): we see the sleeper, or its futex sees the change.
-void sc_mailbox_notify(struct sc_mailbox *mailbox)
+static void wake_sleepers(struct sc_mailbox *mailbox)
 {
 	atomic_fetch_add(&mailbox->changes, 1);
 	if (atomic_load(&mailbox->sleepers) != 0)
@@ -38,7 +38,7 @@ void sc_mailbox_post(struct sc_mailbox *mailbox, struct sc_call *call, int resul
 	cds_wfcq_node_init(&call->posted);
 	(void)cds_wfcq_enqueue(&mailbox->inbox, &mailbox->inbox_tail, &call->posted);
 	raise_flag(mailbox);
-	sc_mailbox_notify(mailbox);
+	wake_sleepers(mailbox);
 }
 
 static bool admit(struct sc_mailbox *mailbox, struct cds_wfcq_node *node)

@@ -28,9 +28,6 @@ void sc_mailbox_init(struct sc_mailbox *mailbox);
 // Settles a call and gives it up. It needs no lock.
 void sc_mailbox_post(struct sc_mailbox *mailbox, struct sc_call *call, int result);
 
-// Makes those that sleep in sc_mailbox_sleep() look again.
-void sc_mailbox_notify(struct sc_mailbox *mailbox);
-
 // Sleeps as sc_futex_wait() does, unless `changes` has moved on from `seen`.
 int sc_mailbox_sleep(struct sc_mailbox *mailbox, uint32_t seen, int64_t deadline);
 

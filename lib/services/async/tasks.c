@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 // The asynchronous wait for a due task. Handlers are the loop's to run, not the driver's.
-#include "primitives/tasks/bindings.h"
 #include "primitives/tasks/request.h"
 #include "services/async/call.h"
 
