@@ -52,7 +52,7 @@ test_the_summary_follows_from_the_rounds() {
 }
 
 test_lists_make_cases_and_only_the_standard_ones_have_targets() {
-	expect 0 quick --json --processes '2, 3' --hold 0,1US Permit/Contended
+	expect 0 quick --json --processes '2, 3' --permits 1 --hold 0,1US Permit/Contended
 	holds '[.cases[].params | [.processes, .hold]] == [[2, 0], [3, 0], [2, 1000], [3, 1000]]'
 	holds '[.cases[].sides[1].target != null] == [true, false, false, false]'
 }
